@@ -1,0 +1,75 @@
+# Each target makes .venv when it is missing. To use the active environment instead, such as
+# conda's, pass VENV= (empty): make test VENV=
+
+PYTHON ?= python3
+VENV ?= .venv
+JOBS ?= auto
+
+ifeq ($(VENV),)
+PY := $(PYTHON)
+else
+BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+PY := $(BIN)/python
+PIP := $(BIN)/pip$(if $(filter Windows_NT,$(OS)),.exe)
+USE := $(VENV)/installed
+DEVELOP := $(VENV)/installed-test
+COMPARE := $(VENV)/installed-peers
+endif
+
+.PHONY: help lab test browser-test lint models results figures notebooks bench
+.NOTPARALLEL:
+
+help:
+	@echo "make lab           copy the course to gaborlab-course/ and open it in JupyterLab"
+	@echo "make test          tests, doctests, the docs' examples and the notebooks"
+	@echo "make browser-test  drive JupyterLab in Chromium"
+	@echo "make lint          ruff and mypy"
+	@echo "make models        retrain gaborlab/models/ (needs the data in data/README.md)"
+	@echo "make results       rerun the experiments into data/results/ and docs/results.md"
+	@echo "make figures       redraw figures/"
+	@echo "make notebooks     rerun notebooks/ and store their outputs"
+	@echo "make bench         time each job beside its peer"
+
+lab: $(USE)
+	$(PY) -m gaborlab lab $(ARGS)
+
+test: $(DEVELOP)
+	$(PY) -m pytest -n $(JOBS) $(ARGS)
+
+browser-test: $(DEVELOP)
+	$(PY) -m pytest -m browser $(ARGS)
+
+lint: $(DEVELOP)
+	$(PY) -m ruff check .
+	$(PY) -m mypy
+
+models: $(USE)
+	$(PY) training/generator.py
+	$(PY) training/finder.py
+	$(PY) training/recognition.py
+
+results: $(USE)
+	$(PY) -m gaborlab reproduce --out data/results $(ARGS)
+
+figures: $(USE)
+	$(PY) figures/make.py
+
+notebooks: $(DEVELOP)
+	$(PY) tools/notebooks.py $(ARGS)
+
+bench: $(COMPARE)
+	$(PY) benchmarks/run.py $(ARGS)
+
+ifneq ($(VENV),)
+$(PIP):
+	@$(PYTHON) -c "import sys; sys.exit(sys.version_info < (3, 11) and 'gaborlab needs Python 3.11 or newer: name one, as in make lab PYTHON=python3.12')"
+	$(PYTHON) -m venv $(VENV)
+
+$(USE): pyproject.toml | $(PIP)
+	$(PY) -m pip install -e .
+	@echo done > $@
+
+$(VENV)/installed-%: pyproject.toml | $(PIP)
+	$(PY) -m pip install -e ".[$*]"
+	@echo done > $@
+endif
