@@ -67,6 +67,8 @@ def plain_bic(name, keep=lambda i, j: True):
 @pytest.mark.parametrize("name", gl.COMPARISONS)
 def test_comparison_and_graph_similarity(name):
     assert gl.compare(*GRAPHS[:2], name) == pytest.approx(plainly(name, *GRAPHS[:2]), abs=1e-4)
+    rows = gl.compare(GRAPHS[:3], OTHERS[:3], name)
+    assert rows[2] == pytest.approx(plainly(name, GRAPHS[2], OTHERS[2]), abs=1e-4)
     sign = 1 if name == "cosine" else -1
     expected = np.array([[sign * plainly(name, g, h).sum() for h in GRAPHS] for g in GRAPHS])
     scorer = gl.GraphSimilarity(name)

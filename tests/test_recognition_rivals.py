@@ -55,9 +55,9 @@ def test_subspace_bic_is_eq_2():
 
 
 def test_lgbphs_intersects_histograms():
-    a, b = gl.LGBPHS().histograms(IMAGES[[0, 9]])
+    a, b = gl.LGBPHS().describe(IMAGES[[0, 9]])
     assert (a.reshape(-1, 16).sum(axis=1) == 64).all()
-    scores = gl.LGBPHS().scores(IMAGES[[0, 9]], IMAGES[0])
+    scores = gl.LGBPHS().scores([a, b], IMAGES[0])
     assert scores[:, 0] == pytest.approx([1, np.minimum(a, b).sum() / a.sum()])
 
 

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from gaborlab.checks import as_image, as_labels, as_points
 from gaborlab.gabor.graph import as_graphs
+from gaborlab.recognition.inputs import training_labels
 
 PERFECT = 1e15  # the F of a feature that varies between people and never within one
 
@@ -24,17 +25,6 @@ def as_features(features: Any) -> np.ndarray:
             f"(np.abs of jets); got shape {values.shape} and type {values.dtype}."
         )
     return values if values.dtype == np.float32 else np.asarray(values, np.float64)
-
-
-def training_labels(people: Any, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """`as_labels`, for methods that compare images within and between people."""
-    codes, distinct = as_labels(people, count)
-    if not 2 <= len(distinct) < count:
-        raise ValueError(
-            f"Training needs two or more people, some with two or more images; got {count} "
-            f"images of {len(distinct)}. Add people or images."
-        )
-    return codes, distinct
 
 
 @numba.njit(cache=True, nogil=True)

@@ -10,12 +10,8 @@ from gaborlab.checks import as_labels, require_fitted
 from gaborlab.gabor.graph import as_graphs
 from gaborlab.gaussian import DiagonalGaussian
 from gaborlab.recognition.comparisons import Function, as_comparisons
-from gaborlab.recognition.pairs import (
-    add_scores,
-    as_probes_and_gallery,
-    pair_gaussians,
-    require_like_training,
-)
+from gaborlab.recognition.inputs import as_probes_and_gallery, require_like_training
+from gaborlab.recognition.pairs import add_scores, pair_gaussians
 from gaborlab.storage import MODELS, Storable
 
 

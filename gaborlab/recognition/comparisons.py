@@ -12,7 +12,8 @@ import numba
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gaborlab.gabor.graph import Graph, as_graphs
+from gaborlab.gabor.graph import Graph
+from gaborlab.recognition.inputs import as_probes_and_gallery
 
 PRODUCT, CANBERRA, EUCLIDEAN = range(3)
 BLOCK_VALUES = 2**17  # results computed at a time, so that they stay in the processor's cache
@@ -151,10 +152,14 @@ def as_comparisons(functions: Function | Sequence[Function]) -> list[Comparison 
 
 
 def compare(graph: Any, other: Any, comparison: Function = "canberra") -> np.ndarray:
-    """The vector x of GW §6 for two graphs or faces.
+    """The vector x of GW §6 for two graphs or faces, or a row for each pair of two lists.
 
     It has a value for each node (`cosine`, `canberra`, `position`), node and wavelet
     (`wavelet`) or edge (`edge`); the `_xy` forms have |Δx| and |Δy| for each, in pixels.
     """
-    first, second = as_graphs([graph, other])
-    return np.concatenate([function(first, second) for function in as_comparisons(comparison)])
+    first, second = as_probes_and_gallery(graph, other)
+    if len(first) != len(second):
+        raise ValueError(f"Two lists are compared in step; got {len(first)} and {len(second)}.")
+    functions, pairs = as_comparisons(comparison), zip(first, second, strict=True)
+    x = np.array([np.concatenate([function(*pair) for function in functions]) for pair in pairs])
+    return x if isinstance(graph, list | tuple | np.ndarray) else x[0]

@@ -12,30 +12,11 @@ import numba
 import numpy as np
 from tqdm import tqdm
 
-from gaborlab.gabor.graph import Graph, as_graphs
+from gaborlab.gabor.graph import Graph
 from gaborlab.gaussian import DiagonalGaussian
 from gaborlab.recognition.comparisons import Comparison, OwnComparison
 
 ROWS, COLUMNS = 64, 256  # graphs along each side of a block
-
-
-def as_probes_and_gallery(probes: Any, gallery: Any) -> tuple[Sequence[Graph], Sequence[Graph]]:
-    """Both as graphs of one layout and bank. One list given twice stays one list."""
-    rows = as_graphs(probes)
-    columns = rows if gallery is probes else as_graphs(gallery)
-    as_graphs([rows[0], columns[0]])
-    return rows, columns
-
-
-def require_like_training(model: Any, graph: Graph) -> None:
-    """Raise unless `graph` has the layout and bank that `model` was fitted on."""
-    for part in ("layout", "bank"):
-        if getattr(graph, part) != getattr(model, f"{part}_"):
-            raise ValueError(
-                f"This {type(model).__name__} was fitted on graphs of another {part}: "
-                f"{getattr(model, part + '_')!r}, not {getattr(graph, part)!r}. Fit it on graphs "
-                "like these, or extract them again (face.graph_with changes the bank)."
-            )
 
 
 def add_scores(

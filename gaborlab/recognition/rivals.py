@@ -15,34 +15,11 @@ from tqdm import tqdm
 from gaborlab.checks import as_image, require_fitted
 from gaborlab.gabor.jets import normalize
 from gaborlab.gabor.wavelets import GaborBank
-from gaborlab.recognition.anova import training_labels
+from gaborlab.recognition.inputs import describe_each, training_labels
 from gaborlab.storage import Storable
 from gaborlab.subspace import SubspaceGaussian, principal_axes, unit_rows
 
 CROP = np.s_[40:184, 28:140]  # of the aligned frame: forehead to chin, cheek to cheek
-
-
-def _describe(faces: Any, features: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
-    """A row of `features` for each face's crop. An image in a face's place is used whole."""
-    single = hasattr(faces, "aligned") or getattr(faces, "ndim", 0) == 2
-    rows, shapes = [], set()
-    for position, face in enumerate(tqdm([faces] if single else faces, delay=3, leave=False)):
-        if face is None or hasattr(face, "jets"):
-            raise ValueError(
-                f"Item {position} is {'None' if face is None else 'a graph'}, but this method "
-                "needs each face's pixels: pass the faces that a finder returns, without None."
-            )
-        crop = face.aligned[CROP] if hasattr(face, "aligned") else as_image(face)
-        shapes.add(crop.shape)
-        if len(shapes) > 1 or not 16 <= min(crop.shape) <= max(crop.shape) <= 512:
-            raise ValueError(
-                f"Aligned images have one size, of 16 to 512 pixels a side; got {sorted(shapes)}. "
-                "For photos, find the faces first: gl.FaceFinder.pretrained().find(image)."
-            )
-        rows.append(features(crop).ravel())
-    if not rows:
-        raise ValueError("Got no faces: pass at least one.")
-    return np.array(rows)
 
 
 def _pixels(crop: np.ndarray) -> np.ndarray:
@@ -54,10 +31,39 @@ def _pixels(crop: np.ndarray) -> np.ndarray:
 
 def _require_same_size(*sizes: int) -> None:
     if len(set(sizes)) > 1:
-        raise ValueError("Training, probe and gallery images must all have the same size.")
+        raise ValueError(
+            "Training, probe and gallery images must all have the same size. For photos, find "
+            "the faces first: gl.FaceFinder.pretrained().find(image)."
+        )
 
 
-class Eigenfaces(Storable):
+class Rival(Storable):
+    """What the rivals share: a row of features from the middle of each aligned face."""
+
+    def features(self, crop: np.ndarray) -> np.ndarray:
+        """The features of one crop: its pixels, unless a rival says otherwise."""
+        return _pixels(crop)
+
+    def describe(self, faces: Any) -> list[np.ndarray]:
+        """Each face's features. `fit` and `scores` take these in place of faces, to save time."""
+        rows = describe_each(faces, self._row)
+        _require_same_size(*map(len, rows))
+        return rows
+
+    def _row(self, face: Any) -> np.ndarray:
+        crop = face.aligned[CROP] if hasattr(face, "aligned") else as_image(face)
+        if not 16 <= min(crop.shape) <= max(crop.shape) <= 256:
+            raise ValueError(
+                f"An aligned image has 16 to 256 pixels a side; got {crop.shape}. For photos, "
+                "find the faces first: gl.FaceFinder.pretrained().find(image)."
+            )
+        return self.features(crop).ravel()
+
+    def _matrix(self, faces: Any) -> np.ndarray:
+        return np.array(self.describe(faces))
+
+
+class Eigenfaces(Rival):
     """Turk and Pentland's PCA of the pixels: the score is minus the distance in the subspace."""
 
     def __init__(self, components: int = 100) -> None:
@@ -67,7 +73,7 @@ class Eigenfaces(Storable):
 
     def fit(self, faces: Any, people: Any = None) -> Self:
         """Learn `mean_` and `axes_`, the eigenfaces as rows. Who is who plays no part."""
-        x = _describe(faces, _pixels)
+        x = self._matrix(faces)
         self.mean_ = x.mean(axis=0)
         self.axes_ = principal_axes(x - self.mean_, self.components)[1]
         if len(self.axes_) == 0:
@@ -77,7 +83,7 @@ class Eigenfaces(Storable):
     def project(self, faces: Any) -> np.ndarray:
         """Each face's coordinates in the subspace."""
         require_fitted(self, "axes_")
-        x = _describe(faces, _pixels)
+        x = self._matrix(faces)
         _require_same_size(x.shape[1], len(self.mean_))
         return (x - self.mean_) @ self.axes_.T
 
@@ -86,7 +92,7 @@ class Eigenfaces(Storable):
         return -cdist(*_both(self.project, probes, gallery))
 
 
-class Fisherfaces(Storable):
+class Fisherfaces(Rival):
     """PCA+LDA of the pixels, after Belhumeur and others: the score is the cosine.
 
     PCA keeps `components` axes, and at most half as many as there are second and further images
@@ -98,13 +104,9 @@ class Fisherfaces(Storable):
             raise ValueError(f"components is 1 or more; got {components}.")
         self.components = components
 
-    def features(self, crop: np.ndarray) -> np.ndarray:
-        """What PCA and LDA are applied to."""
-        return _pixels(crop)
-
     def fit(self, faces: Any, people: Any) -> Self:
         """Learn `mean_` and `axes_`, the directions that best separate people, as rows."""
-        x = _describe(faces, self.features)
+        x = self._matrix(faces)
         codes, distinct = training_labels(people, len(x))
         self.mean_ = x.mean(axis=0)
         count = min(self.components, (len(x) - len(distinct) + 1) // 2)
@@ -120,7 +122,7 @@ class Fisherfaces(Storable):
     def project(self, faces: Any) -> np.ndarray:
         """Each face's coordinates along the discriminants."""
         require_fitted(self, "axes_")
-        x = _describe(faces, self.features)
+        x = self._matrix(faces)
         _require_same_size(x.shape[1], len(self.mean_))
         return (x - self.mean_) @ self.axes_.T
 
@@ -137,7 +139,7 @@ class GaborFisherfaces(Fisherfaces):
         return normalize(np.abs(GaborBank().transform(crop, stride=8)))
 
 
-class SubspaceBIC(Storable):
+class SubspaceBIC(Rival):
     """Moghaddam's BIC on differences of images, with Teixeira's score (GW Eq. 1-2).
 
     Each class is a `SubspaceGaussian` with `components` axes, learned from up to `pairs` pairs
@@ -149,7 +151,7 @@ class SubspaceBIC(Storable):
 
     def fit(self, faces: Any, people: Any) -> Self:
         """Learn the Gaussians `intrapersonal_` and `extrapersonal_`."""
-        x = _describe(faces, _pixels)
+        x = self._matrix(faces)
         codes, _ = training_labels(people, len(x))
         same, gaussians = codes[:, None] == codes, []
         for kind in (same, ~same):
@@ -164,7 +166,7 @@ class SubspaceBIC(Storable):
     def scores(self, probes: Any, gallery: Any) -> np.ndarray:
         """S_T of Eq. 2. Whitening is linear, so each face is whitened once, not each pair."""
         require_fitted(self, "intrapersonal_")
-        rows, columns = _both(lambda faces: _describe(faces, _pixels), probes, gallery)
+        rows, columns = _both(self._matrix, probes, gallery)
         _require_same_size(rows.shape[1], columns.shape[1], len(self.intrapersonal_.mean_))
         scores = np.zeros((len(rows), len(columns)))
         for sign, gaussian in ((-1, self.intrapersonal_), (1, self.extrapersonal_)):
@@ -173,7 +175,7 @@ class SubspaceBIC(Storable):
         return scores
 
 
-class LGBPHS(Storable):
+class LGBPHS(Rival):
     """Local Gabor binary pattern histogram sequences, after Zhang and others. Nothing is learned.
 
     Each of the 40 magnitude images, at every second pixel, becomes local binary patterns. These
@@ -189,18 +191,15 @@ class LGBPHS(Storable):
         """There is nothing to learn."""
         return self
 
-    def histograms(self, faces: Any) -> np.ndarray:
-        """Each face's sequence of histograms, as a row of uint8 counts."""
-        return _describe(faces, self._histograms)
-
     def scores(self, probes: Any, gallery: Any) -> np.ndarray:
         """(probes, gallery); higher is more alike."""
-        rows, columns = _both(self.histograms, probes, gallery)
+        rows, columns = _both(self._matrix, probes, gallery)
         _require_same_size(rows.shape[1], columns.shape[1])
         parts = tqdm(range(0, len(rows), 8), delay=3, leave=False)
         return np.vstack([_intersect(rows[i : i + 8], columns) for i in parts]) / rows[0].sum()
 
-    def _histograms(self, crop: np.ndarray) -> np.ndarray:
+    def features(self, crop: np.ndarray) -> np.ndarray:
+        """The sequence of histograms, as uint8 counts."""
         magnitudes = np.abs(np.moveaxis(GaborBank().transform(crop, stride=2), -1, 0))
         padded = np.pad(magnitudes, ((0, 0), (1, 1), (1, 1)), "edge")
         wavelets, height, width = magnitudes.shape

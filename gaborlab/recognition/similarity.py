@@ -5,7 +5,8 @@ from typing import Any, Self
 import numpy as np
 
 from gaborlab.recognition.comparisons import Function, OwnComparison, as_comparisons
-from gaborlab.recognition.pairs import add_scores, as_probes_and_gallery
+from gaborlab.recognition.inputs import as_probes_and_gallery
+from gaborlab.recognition.pairs import add_scores
 from gaborlab.storage import Storable
 
 

@@ -6,9 +6,10 @@ import numpy as np
 
 from gaborlab.checks import as_labels, require_fitted
 from gaborlab.gabor.graph import as_graphs
-from gaborlab.recognition.anova import f_values, f_weights, sums_of_squares, training_labels
+from gaborlab.recognition.anova import f_values, f_weights, sums_of_squares
 from gaborlab.recognition.comparisons import COMPARISONS
-from gaborlab.recognition.pairs import add_scores, require_like_training
+from gaborlab.recognition.inputs import require_like_training, training_labels
+from gaborlab.recognition.pairs import add_scores
 from gaborlab.storage import Storable
 from gaborlab.subspace import unit_rows
 
