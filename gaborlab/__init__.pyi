@@ -1,7 +1,12 @@
 from . import checks as checks
+from . import datasets as datasets
 from . import experiments as experiments
 from . import gabor as gabor
+from . import io as io
+from . import locations as locations
 from . import recognition as recognition
+from .datasets.batch import find_faces as find_faces
+from .datasets.cache import clear_cache as clear_cache
 from .experiments.evaluation import evaluate as evaluate
 from .gabor.graph import Graph as Graph
 from .gabor.layout import IBUG68 as IBUG68
@@ -9,6 +14,9 @@ from .gabor.layout import LONDON as LONDON
 from .gabor.layout import Layout as Layout
 from .gabor.wavelets import GaborBank as GaborBank
 from .gaussian import DiagonalGaussian as DiagonalGaussian
+from .io.images import read_image as read_image
+from .io.landmarks import read_landmarks as read_landmarks
+from .io.landmarks import write_landmarks as write_landmarks
 from .recognition.anova import condition_variance as condition_variance
 from .recognition.anova import f_values as f_values
 from .recognition.anova import f_weights as f_weights
@@ -37,9 +45,3 @@ from .storage import save as save
 from .subspace import SubspaceGaussian as SubspaceGaussian
 
 __version__: str
-from . import datasets as datasets
-from . import io as io
-from . import locations as locations
-from .io.images import read_image as read_image
-from .io.landmarks import read_landmarks as read_landmarks
-from .io.landmarks import write_landmarks as write_landmarks

@@ -1,25 +1,24 @@
 """The one type of data set: images, who is in each, and what else is known about them."""
 
+import contextlib
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NoReturn
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
 from gaborlab.checks import as_labels
-from gaborlab.datasets.sources import LazyImages, Mirrored, as_sources, positions
-from gaborlab.gabor.layout import Layout
-
-EYE_COLUMNS = ["left_x", "left_y", "right_x", "right_y"]
+from gaborlab.datasets.sources import LazyImages, Mirrored, as_sources, positions, width
+from gaborlab.gabor.layout import Layout, layout_for
+from gaborlab.io.manifests import EYE_COLUMNS
 
 
 class FaceSet:
     """Images of faces, with a table that has one row an image.
 
     `sources` are paths, arrays or `Source` objects. `table` is a DataFrame or dict with the column
-    `person` and any conditions, or just the people. `landmarks` is (n, nodes, 2) in the order of
-    `layout`, with NaN for an image that has none. `masks` are callables that give the head's mask.
+    `person` and any conditions, or just the people. `landmarks` has (nodes, 2) points for each
+    image, or None or NaN, in the order of `layout`. `masks` are sources of each head's mask.
 
     >>> data = FaceSet(np.zeros((3, 8, 8)), {"person": ["a", "a", "b"], "take": [1, 2, 1]})
     >>> data.filter(take=1).people.tolist()
@@ -30,7 +29,7 @@ class FaceSet:
         self,
         sources: Iterable[Any],
         table: Any,
-        landmarks: ArrayLike | None = None,
+        landmarks: Any = None,
         layout: Layout | None = None,
         masks: Iterable[Callable[[], np.ndarray]] | None = None,
         name: str = "faces",
@@ -42,13 +41,9 @@ class FaceSet:
         if "person" not in self.table:
             raise ValueError(f"The table needs a column 'person'; it has {list(self.table)}.")
         as_labels(self.table["person"].tolist(), len(self))
-        self.landmarks = None if landmarks is None else np.array(landmarks, np.float64)
-        if self.landmarks is not None:
-            shape = self.landmarks.shape
-            if len(shape) != 3 or shape[::2] != (len(self), 2):
-                raise ValueError(f"Landmarks have shape ({len(self)}, nodes, 2); got {shape}.")
+        self.landmarks, self.layout = _as_landmarks(landmarks, layout, len(self))
         self.masks = None if masks is None else LazyImages(as_sources(masks))
-        self.layout, self.name, self.credit = layout, name, credit
+        self.name, self.credit = name, credit
 
     @property
     def images(self) -> LazyImages:
@@ -71,10 +66,13 @@ class FaceSet:
     def eyes(self) -> np.ndarray:
         """(n, 2, 2) left and right eye: from the table, else the landmarks, else NaN."""
         eyes = self.table.reindex(columns=EYE_COLUMNS).to_numpy(float).reshape(-1, 2, 2)
-        if self.landmarks is not None and self.layout is not None:
-            corners = self.landmarks[:, np.reshape(self.layout.eye_corners, (2, -1))]
-            return np.where(np.isnan(eyes), corners.mean(axis=2), eyes)
-        return eyes
+        if self.landmarks is None or self.layout is None or "eyes" not in self.layout.regions:
+            return eyes
+        nodes = np.char.endswith(self.layout.names, "pupil")
+        nodes = nodes if nodes.any() else np.equal(self.layout.regions, "eyes")
+        on_left = self.layout.template[:, 0] < 0
+        centres = [self.landmarks[:, nodes & side].mean(axis=1) for side in (on_left, ~on_left)]
+        return np.where(np.isnan(eyes), np.stack(centres, axis=1), eyes)
 
     def __len__(self) -> int:
         return len(self.sources)
@@ -121,6 +119,26 @@ class FaceSet:
         in_training = np.random.default_rng(seed).permutation(len(people))[codes] < count
         return self[in_training], self[~in_training]
 
+    def mirrored(self) -> "FaceSet":
+        """The same faces in a mirror: left and right landmarks swap names, as do the eye columns.
+
+        Other columns, such as a yaw, still describe the original.
+        """
+        table, landmarks = self.table.copy(), self.landmarks
+        if landmarks is not None:
+            if self.layout is None:
+                raise ValueError("Mirroring needs to know left from right: give the set a layout.")
+            landmarks = landmarks.copy()
+            for row in np.flatnonzero(self.labelled):
+                landmarks[row] = self.layout.mirrored(landmarks[row], width(self.sources[row]))
+        if set(EYE_COLUMNS) <= set(table):
+            eyes = table[EYE_COLUMNS].to_numpy(float)[:, [2, 3, 0, 1]]
+            eyes[:, ::2] = np.c_[[width(source) - 1 for source in self.sources]] - eyes[:, ::2]
+            table[EYE_COLUMNS] = eyes
+        sources = map(Mirrored, self.sources)
+        masks = None if self.masks is None else map(Mirrored, self.masks.sources)
+        return FaceSet(sources, table, landmarks, self.layout, masks, self.name, self.credit)
+
     def __repr__(self) -> str:
         return (
             f"<FaceSet {self.name!r}: {len(self)} images of {self.table['person'].nunique()} "
@@ -131,3 +149,30 @@ class FaceSet:
         from gaborlab import plots
 
         return plots.to_png(self)
+
+
+def _as_landmarks(
+    landmarks: Any, layout: Layout | None, count: int
+) -> tuple[np.ndarray | None, Layout | None]:
+    """Landmarks as (count, nodes, 2), with their layout if it is given or built in."""
+    if landmarks is None:
+        return None, layout
+    if not isinstance(landmarks, np.ndarray):
+        given = [points for points in landmarks if points is not None]
+        if not given:
+            return None, layout
+        if len({np.shape(points) for points in given}) > 1:
+            raise ValueError("The images have different numbers of landmarks: use one layout.")
+        unknown = np.full(np.shape(given[0]), np.nan)
+        landmarks = [unknown if points is None else points for points in landmarks]
+    xy = np.array(landmarks, np.float64)
+    if xy.ndim != 3 or xy.shape[::2] != (count, 2):
+        raise ValueError(f"Landmarks have shape ({count}, nodes, 2); got {xy.shape}.")
+    with contextlib.suppress(ValueError):  # the user's own scheme, with no layout yet
+        layout = layout or layout_for(np.zeros(xy.shape[1:]))
+    if layout is None or xy.shape[1] == len(layout):
+        return xy, layout
+    nodes = np.full((count, len(layout), 2), np.nan)
+    for row in np.flatnonzero(np.isfinite(xy).all(axis=(1, 2))):
+        nodes[row] = layout.nodes(xy[row])
+    return nodes, layout

@@ -11,7 +11,7 @@ import numpy as np
 
 from gaborlab import storage
 from gaborlab.checks import as_image
-from gaborlab.io.images import read_image
+from gaborlab.io.images import image_shape, read_image
 
 
 class Source(Protocol):
@@ -81,6 +81,11 @@ def _as_source(image: Any) -> Source:
     if isinstance(image, str | os.PathLike):
         return ImageFile(Path(image).expanduser().absolute())
     return image if callable(image) else ImageArray(image)
+
+
+def width(source: Source) -> int:
+    """The width of a source's image. Of a file, only the header is read."""
+    return (image_shape(source.path) if isinstance(source, ImageFile) else source().shape)[1]
 
 
 def positions(selection: Any, count: int) -> np.ndarray:

@@ -6,12 +6,13 @@ import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from gaborlab.checks import as_points
-from gaborlab.io.tables import read_numbers, read_table, read_text
+from gaborlab.gabor.layout import IBUG68, LONDON, Layout
+from gaborlab.io.tables import as_cell, as_key, read_numbers, read_table, read_text
 from gaborlab.storage import atomic_write
 
 SUFFIXES = (".csv", ".pts", ".tem", ".asf")
@@ -19,45 +20,76 @@ SUFFIXES = (".csv", ".pts", ".tem", ".asf")
 Lines = list[tuple[int, list[str]]]  # the number and the words of each line
 
 
-def read_landmarks(path: str | os.PathLike, shape: Sequence[int] | None = None) -> np.ndarray:
+def read_landmarks(
+    path: str | os.PathLike, shape: Sequence[int] | None = None, layout: Layout | None = None
+) -> np.ndarray:
     """Read a landmark file as (n, 2) points (x, y), in pixels from 0.
 
-    `shape` is the image's (H, W), which `.asf` needs, as it holds fractions of the image.
+    `shape` is the image's (H, W), which `.asf` needs, as it holds fractions of the image. Given a
+    `layout`, the points must fit it, and come as its nodes.
     """
     path = Path(path).expanduser()
     match path.suffix.lower():
         case ".tem":
-            return _counted_points(_lines(path), path)
+            points = _counted_points(_lines(path), path)
         case ".pts":
-            return _read_pts(path) - 1
+            points = _read_pts(path) - 1
         case ".asf":
-            if shape is None:
+            if shape is None or np.ndim(shape) != 1:
                 raise ValueError(f"{path} holds fractions of the image: pass image.shape too.")
-            return _counted_points(_lines(path), path, skip=2) * (shape[1], shape[0])
+            points = _counted_points(_lines(path), path, skip=2) * (shape[1], shape[0])
         case ".csv":
-            rows = read_table(path, ["x", "y"])
-            return _points([(line, [row["x"], row["y"]]) for line, row in rows.items()], path)
-    raise ValueError(f"{path} is not a landmark file: these end in {', '.join(SUFFIXES)}.")
+            points = _read_csv(path, layout)
+        case _:
+            raise ValueError(f"{path} is not a landmark file: these end in {', '.join(SUFFIXES)}.")
+    try:
+        return points if layout is None else layout.nodes(points)
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None
 
 
 def write_landmarks(
     path: str | os.PathLike,
-    points: ArrayLike,
+    points: Any,
     names: Sequence[str] | None = None,
     overwrite: bool = False,
 ) -> Path:
-    """Write (n, 2) points as `.pts`, or as `.csv` with their `names`."""
-    path, xy = Path(path).expanduser(), as_points(points)
-    text = io.StringIO()
+    """Write (n, 2) points, or a face's landmarks, as `.pts`, or as `.csv` with their `names`."""
+    path = Path(path).expanduser()
+    if hasattr(points, "landmarks"):
+        points, names = points.landmarks, points.layout.names if names is None else names
+    xy, text = as_points(points).round(6), io.StringIO()
+    if names is not None and len(names) != len(xy):
+        raise ValueError(f"Got {len(names)} names for {len(xy)} points: give one name a point.")
     if path.suffix.lower() == ".pts":
         text.write(f"version: 1\nn_points: {len(xy)}\n{{\n")
         np.savetxt(text, xy + 1, "%.6f")
         text.write("}\n")
-    elif path.suffix.lower() == ".csv":
-        csv.writer(text).writerows([["x", "y"], *xy.round(6).tolist()])
+    elif path.suffix.lower() != ".csv":
+        raise ValueError(f"Cannot write landmarks as {path}: end the name in .pts or .csv.")
+    elif names is None:
+        csv.writer(text).writerows([("x", "y"), *xy.tolist()])
+    else:
+        rows = zip(map(as_cell, names), *xy.T.tolist(), strict=True)
+        csv.writer(text).writerows([("name", "x", "y"), *rows])
     with atomic_write(path, overwrite) as file:
         file.write(text.getvalue().encode())
     return path
+
+
+def _read_csv(path: Path, layout: Layout | None) -> np.ndarray:
+    """Rows that carry a layout's names are put in its order, as a spreadsheet may sort them."""
+    rows = read_table(path, ["x", "y"])
+    points = _points([(line, [row["x"], row["y"]]) for line, row in rows.items()], path)
+    names = [as_key(row.get("name", "")) for row in rows.values()]
+    for known in [layout] if layout else [LONDON, IBUG68]:
+        wanted = [as_key(as_cell(name)) for name in known.names]
+        if len(names) != len(wanted) or len(set(names) & set(wanted)) <= 0.9 * len(wanted):
+            continue
+        if missing := set(wanted) - set(names):
+            raise ValueError(f"{path} has no row named {min(missing)!r}: check the spelling.")
+        return points[[names.index(name) for name in wanted]]
+    return points
 
 
 def _lines(path: Path) -> Lines:

@@ -20,6 +20,10 @@ _NUMBER = re.compile(r"[+-]?([0-9]+([.,][0-9]*)?|[.,][0-9]+)([eE][+-]?[0-9]+)?")
 _THOUSANDS = re.compile(r"[+-]?[1-9][0-9]?,[0-9]{3}")  # as a pixel position, below 100,000
 
 
+class NoHeaderError(ValueError):
+    """A file is not the kind of table that was asked for."""
+
+
 def read_text(path: Path) -> str:
     """The text of a file in UTF-8, UTF-16 or Windows-1252, with any line ends as newlines."""
     if path.stat().st_size > MAX_BYTES:
@@ -41,13 +45,31 @@ def read_table(path: Path, required: Sequence[str]) -> dict[int, Row]:
     for separator in SEPARATORS:
         records = _records(text, separator, path)
         for _, (_, cells) in zip(range(MAX_TITLE_ROWS), records, strict=False):
-            header = [re.sub(r"[\s_-]+", "_", cell.lower().lstrip("# ")) for cell in cells]
+            header = [as_key(cell) for cell in cells]
             if set(required) <= set(header):
                 return _rows(header, records, path)
-    raise ValueError(
+    raise NoHeaderError(
         f"{path} has no header row with the columns {' and '.join(required)}: add one, such as "
         f"'{','.join(required)}'. The file starts with {text[:60]!r}."
     )
+
+
+def as_key(name: str) -> str:
+    """One spelling for a name, however it was typed.
+
+    >>> as_key("Left X"), as_key("# left-x")
+    ('left_x', 'left_x')
+    """
+    return re.sub(r"[\s_-]+", "_", name.lower().lstrip("# "))
+
+
+def as_cell(text: str) -> str:
+    """Text that a spreadsheet shows as it is, and does not run as a formula.
+
+    >>> as_cell("=1+1"), as_cell("chin")
+    ("'=1+1", 'chin')
+    """
+    return f"'{text}" if str(text).lstrip().startswith(("=", "+", "-", "@")) else str(text)
 
 
 def _records(text: str, separator: str, path: Path) -> Iterator[tuple[int, list[str]]]:

@@ -1,0 +1,82 @@
+"""Found faces on disk: one `.npz` an image, named by a digest of all that decided it."""
+
+import contextlib
+import functools
+import hashlib
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+from gaborlab import locations, storage
+
+DEFAULT_LIMIT_MB = 2000
+CODE = ("finding/*.py", "gabor/*.py", "io/images.py", "checks.py", "gaussian.py", "storage.py")
+
+_ENTRY = re.compile(r"[0-9a-f]{64}\.npz|\.[0-9a-f]{16}\.part")
+
+
+def folder() -> Path:
+    return locations.cache_folder() / "faces"
+
+
+def entry(*deciders: Any) -> Path:
+    """Where the result is kept that these values, and this version of the code, give."""
+    return folder() / f"{storage.fingerprint([_code_version(), *deciders])}.npz"
+
+
+def read(path: Path | None) -> Any:
+    """The stored result. Raises KeyError if there is none, or it is damaged."""
+    if path is None:
+        raise KeyError(path)
+    try:
+        result = storage.load(path)
+    except (OSError, ValueError) as error:
+        raise KeyError(path) from error
+    with contextlib.suppress(OSError):
+        os.utime(path)  # marks it as recently used
+    return result
+
+
+def write(path: Path, result: Any) -> None:
+    """Store a result. A full or read-only disk costs time later, and loses nothing now."""
+    with contextlib.suppress(OSError):
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)  # entries show people's faces
+        storage.save(result, path, overwrite=True)
+
+
+def limit_bytes() -> int:
+    """The cache's size limit, which `GABORLAB_CACHE_MB` sets."""
+    megabytes = os.environ.get("GABORLAB_CACHE_MB") or str(DEFAULT_LIMIT_MB)
+    if not megabytes.isdecimal():
+        raise ValueError(f"GABORLAB_CACHE_MB is {megabytes!r}: set it to a number, such as 500.")
+    return int(megabytes) * 10**6
+
+
+def shrink(limit: int) -> int:
+    """Delete the entries unused for longest until `limit` bytes remain. Gives the bytes freed."""
+    entries = []
+    for path in folder().glob("*"):
+        with contextlib.suppress(OSError):  # another process may have deleted it
+            if _ENTRY.fullmatch(path.name):
+                status = path.stat()
+                entries.append((status.st_mtime_ns, status.st_size, path))
+    excess, freed = sum(size for _, size, _ in entries) - limit, 0
+    for _, size, path in sorted(entries):
+        if limit and freed >= excess:
+            break
+        with contextlib.suppress(OSError):
+            path.unlink()
+            freed += size
+    return freed
+
+
+def clear_cache() -> int:
+    """Delete all that `find_faces` has cached, and give the bytes freed. Downloads stay."""
+    return shrink(0)
+
+
+@functools.cache
+def _code_version() -> str:
+    paths = sorted(path for pattern in CODE for path in locations.PACKAGE.glob(pattern))
+    return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()
