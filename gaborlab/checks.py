@@ -1,0 +1,104 @@
+"""Turn what users pass into plain arrays, or say what is wrong with it."""
+
+import os
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+LUMA = np.array([0.299, 0.587, 0.114], np.float32)  # ITU-R BT.601, as in JPEG
+
+
+def as_image(image: ArrayLike) -> np.ndarray:
+    """A grey or colour array as (H, W) float32. Integers are scaled to 0..1; floats are kept.
+
+    Transparent pixels lie on white.
+
+    >>> as_image(np.full((1, 2, 3), 255, np.uint8)).round(3).tolist()
+    [[1.0, 1.0]]
+    """
+    if isinstance(image, str | os.PathLike):
+        raise TypeError(f"Got the path {str(image)!r}, not an image: pass gl.read_image(path).")
+    if getattr(image, "mode", None) in ("P", "CMYK"):  # Pillow's pixels that are not brightness
+        image = image.convert("RGB")  # type: ignore[union-attr]
+    pixels = np.asarray(image)
+    if pixels.dtype.kind not in "buif":
+        raise TypeError(f"An image is an array of real numbers; got {type(image).__name__}.")
+    if pixels.size == 0:
+        raise ValueError(f"The image is empty (shape {pixels.shape}): check how it was cropped.")
+    if pixels.ndim != 2 and not (pixels.ndim == 3 and pixels.shape[2] <= 4):
+        raise ValueError(
+            f"An image has shape (H, W), (H, W, 3) or (H, W, 4); got {pixels.shape}. "
+            "Pass one image at a time, with its colours on the last axis."
+        )
+    white = np.float32(_white(pixels))
+    grey = pixels
+    if pixels.ndim == 3:
+        has_colour, has_alpha = pixels.shape[2] >= 3, pixels.shape[2] % 2 == 0
+        grey = pixels[..., 0]
+        if has_colour:
+            grey = np.einsum("yxc,c->yx", pixels[..., :3], LUMA, dtype="f4", casting="unsafe")
+        if has_alpha:
+            top = white if pixels.dtype.kind != "f" or pixels[..., -1].max() <= 1 else 255
+            grey = top + (grey.astype(np.float32) - top) * (pixels[..., -1] / top)
+    grey = np.asarray(grey, np.float32) if white == 1 else np.divide(grey, white, dtype=np.float32)
+    if pixels.dtype.kind == "f" and not np.isfinite(grey).all():
+        raise ValueError("The image holds NaN or infinite pixels: fill them, e.g. np.nan_to_num.")
+    return grey
+
+
+def _white(pixels: np.ndarray) -> int:
+    """The value of a white pixel. Wide integers, as from a list, hold 8 or 16 bits."""
+    if pixels.dtype.kind in "bf":
+        return 1
+    if pixels.dtype.itemsize <= 2:
+        return np.iinfo(pixels.dtype).max
+    return 255 if pixels.max() <= 255 else 65535
+
+
+def as_points(points: ArrayLike, shape: tuple[int, ...] | None = None) -> np.ndarray:
+    """Points as (n, 2) float64 (x, y). Given an image's `shape`, they must lie inside it."""
+    if isinstance(points, str | os.PathLike):
+        raise TypeError(f"Got the path {str(points)!r}, not points: pass gl.read_landmarks(path).")
+    xy = np.array(points, np.float64, ndmin=2)
+    if xy.ndim != 2 or xy.shape[1] != 2:
+        raise ValueError(f"Points have shape (n, 2), one (x, y) a row; got {xy.shape}.")
+    if not np.isfinite(xy).all():
+        raise ValueError("Some points are NaN or infinite: leave out faces without landmarks.")
+    if shape is not None:
+        outside = ((xy < -0.5) | (xy > np.array([shape[1], shape[0]]) - 0.5)).any(axis=1)
+        if outside.any():
+            x, y = xy[outside][0]
+            raise ValueError(
+                f"The point ({x:g}, {y:g}) is outside the image, which is {shape[1]} wide and "
+                f"{shape[0]} high. Points are (x, y) from 0; for (row, column) use points[:, ::-1]."
+            )
+    return xy
+
+
+def as_labels(people: Any, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Number `count` labels by first appearance: (a code for each, the distinct labels).
+
+    >>> as_labels(["b", "a", "b"], 3)[0].tolist()
+    [0, 1, 0]
+    """
+    if isinstance(people, str) or not hasattr(people, "__iter__") or np.ndim(people) > 1:
+        raise TypeError("`people` is a flat sequence with one label a face, such as data.people.")
+    labels = list(people)
+    if len(labels) != count:
+        raise ValueError(f"Got {len(labels)} labels for {count} faces: give one label a face.")
+    codes: dict[Any, int] = {}
+    for position, label in enumerate(labels):
+        if label is None or str(label == label) != "True":  # NaN and pandas' NA equal nothing
+            raise ValueError(f"The label at position {position} is missing: name every person.")
+        codes.setdefault(label, len(codes))
+    distinct = np.array(list(codes), dtype=None if len(set(map(type, codes))) == 1 else object)
+    return np.array([codes[label] for label in labels], np.intp), distinct
+
+
+def require_fitted(model: object, attribute: str) -> None:
+    """Raise unless `fit` has set the learned `attribute` of `model`."""
+    if getattr(model, attribute, None) is None:
+        name = type(model).__name__
+        remedy = f", or use {name}.pretrained()" if hasattr(model, "pretrained") else ""
+        raise ValueError(f"This {name} is not fitted yet: call its fit() first{remedy}.")

@@ -1,0 +1,14 @@
+from .geometry import similarity_matrix as similarity_matrix
+from .geometry import turn_image as turn_image
+from .graph import Graph as Graph
+from .graph import as_graphs as as_graphs
+from .graph import interpolate_graph as interpolate_graph
+from .graph import warp_graph as warp_graph
+from .jets import interpolate_jets as interpolate_jets
+from .jets import magnitude_similarity as magnitude_similarity
+from .jets import normalize as normalize
+from .jets import phase_similarity as phase_similarity
+from .layout import IBUG68 as IBUG68
+from .layout import LONDON as LONDON
+from .layout import Layout as Layout
+from .wavelets import GaborBank as GaborBank

@@ -1,0 +1,109 @@
+"""How a level of wavelets is applied to an image.
+
+A response is the inverse Fourier transform of (image spectrum × wavelet). A wavelet is nearly 0
+outside a small rectangle of frequencies, so we multiply only there and call the product a *band*.
+The inverse transform of a band can then be taken on a grid of pixels, or at a few points.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+from scipy import fft
+
+
+class Windows(NamedTuple):
+    """Along one axis of a spectrum: where each wavelet of a level lies, and its factors there."""
+
+    first: np.ndarray  # (directions,) each window's lowest frequency, in cycles per image
+    factors: np.ndarray  # (directions, 2, length) the two terms of Eq. 8
+
+
+class Band(NamedTuple):
+    """An image's spectrum, and the part of it that one level of wavelets lets through."""
+
+    spectrum: np.ndarray  # (rows, columns) of the padded image
+    y: Windows
+    x: Windows
+    margin: int  # pixels of padding above and to the left
+
+    def on_grid(self, stride: int, out: np.ndarray) -> None:
+        """Write the responses at every `stride`-th pixel into `out`, (directions, h, w).
+
+        Taking every n-th pixel is the same as folding the spectrum to an n-th of its size.
+        """
+        rows, columns = (size // stride for size in self.spectrum.shape)
+        start, (_, height, width) = self.margin // stride, out.shape
+        lines = _multiply(self.spectrum, *self.y, *self.x, self.x.first, columns)
+        lines = fft.ifft(lines, axis=2, norm="forward", overwrite_x=True)  # only the band's rows
+        together = max(1, 2**16 // (rows * width))  # as many directions as fit the CPU's cache
+        for low in range(0, len(out), together):
+            part = slice(low, low + together)
+            planes = out[part] if rows == height else np.empty((len(out[part]), rows, width), "c8")
+            _place_rows(lines[part], self.y.first[part], start, planes)
+            planes = fft.ifft(planes, axis=1, norm="forward", overwrite_x=True)
+            out[part] = planes[:, start : start + height]
+
+    def at_points(self, points: np.ndarray) -> np.ndarray:
+        """The responses Σ band(ω) exp(i ω·p) at (n, 2) points, as (n, directions)."""
+        rows, columns = self.spectrum.shape
+        height, width = self.y.factors.shape[2], self.x.factors.shape[2]
+        band = _multiply(self.spectrum, *self.y, *self.x, 0 * self.x.first, width)
+        x, y = 2 * np.pi * (points + self.margin).T / [[columns], [rows]]
+        lines = band.reshape(-1, width) @ _waves(x, width)
+        responses = (lines.reshape(-1, height, len(x)) * _waves(y, height)).sum(axis=1)
+        return responses.T * np.exp(1j * (x[:, None] * self.x.first + y[:, None] * self.y.first))
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _multiply(
+    spectrum: np.ndarray,
+    first_y: np.ndarray,
+    factors_y: np.ndarray,
+    first_x: np.ndarray,
+    factors_x: np.ndarray,
+    shift: np.ndarray,
+    columns: int,
+) -> np.ndarray:
+    """Spectrum × wavelet in each window, its rows laid from column `shift` on, wrapping round."""
+    directions, _, height = factors_y.shape
+    width, period = factors_x.shape[2], spectrum.shape[1]
+    lines = np.zeros((directions, height, columns), np.complex64)
+    for d in range(directions):
+        done = 0
+        while done < width:  # in runs of columns that do not wrap round
+            source, target = (first_x[d] + done) % period, (shift[d] + done) % columns
+            run = min(width - done, period - source, columns - target)
+            wave_x, mean_x = factors_x[d, 0, done:], factors_x[d, 1, done:]
+            for i in range(height):
+                wave_y, mean_y = factors_y[d, 0, i], factors_y[d, 1, i]
+                row = spectrum[(first_y[d] + i) % spectrum.shape[0], source:]
+                line = lines[d, i, target:]
+                for j in range(run):
+                    line[j] += row[j] * (wave_y * wave_x[j] - mean_y * mean_x[j])
+            done += run
+    return lines
+
+
+@njit(cache=True, nogil=True)
+def _place_rows(lines: np.ndarray, first: np.ndarray, start: int, planes: np.ndarray) -> None:
+    """Fill `planes` with zeros and `lines`, from row `first` on and cropped at column `start`."""
+    directions, rows, width = planes.shape
+    planes[:] = 0
+    for d in range(directions):
+        for i in range(lines.shape[1]):
+            row, line = planes[d, (first[d] + i) % rows], lines[d, i, start:]
+            for j in range(width):
+                row[j] += line[j]
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _waves(phases: np.ndarray, count: int) -> np.ndarray:
+    """exp(i f phase) for f = 0 … count - 1, as (count, n)."""
+    waves = np.empty((count, len(phases)), np.complex64)
+    step, wave = np.exp(1j * phases), np.ones(len(phases), np.complex128)
+    for f in range(count):
+        for n in range(len(phases)):
+            waves[f, n] = wave[n]
+            wave[n] *= step[n]
+    return waves

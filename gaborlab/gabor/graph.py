@@ -1,0 +1,113 @@
+"""The Gabor graph: a jet at each landmark (GW §3.2), and two ways to turn and scale it (§3.3)."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gaborlab.checks import as_image
+from gaborlab.gabor.geometry import move, similarity_matrix, turn_image
+from gaborlab.gabor.jets import interpolate_jets, normalize
+from gaborlab.gabor.layout import Layout, layout_for
+from gaborlab.gabor.wavelets import GaborBank
+from gaborlab.storage import Storable
+
+DEFAULT_BANK = GaborBank()
+
+
+@dataclass(frozen=True, eq=False)
+class Graph(Storable):
+    """Node positions (n, 2) and their complex jets (n, J), with the layout and bank they use."""
+
+    points: np.ndarray = field(repr=False)
+    jets: np.ndarray = field(repr=False)
+    layout: Layout
+    bank: GaborBank = DEFAULT_BANK
+
+    def __post_init__(self) -> None:
+        nodes, shapes = len(self.layout), (np.shape(self.points), np.shape(self.jets))
+        if shapes != ((nodes, 2), (nodes, len(self.bank))):
+            raise ValueError(
+                f"This layout and bank need points of shape ({nodes}, 2) and jets of shape "
+                f"({nodes}, {len(self.bank)}); got {shapes[0]} and {shapes[1]}."
+            )
+
+    @classmethod
+    def extract(
+        cls,
+        image: ArrayLike,
+        points: ArrayLike,
+        layout: Layout | None = None,
+        bank: GaborBank = DEFAULT_BANK,
+    ) -> "Graph":
+        """Take the jets at `points`. A node past the image's edge gets the jet at the edge."""
+        pixels, layout = as_image(image), layout or layout_for(points)
+        nodes = layout.nodes(points)
+        inside = np.clip(nodes, 0, np.array(pixels.shape[::-1]) - 1)
+        if (inside != nodes).any(axis=1).mean() > 0.75:
+            inside = nodes  # not a cropped face but a mistake, which `jets` explains
+        return cls(nodes, bank.jets(pixels, inside), layout, bank)
+
+    @property
+    def magnitudes(self) -> np.ndarray:
+        """The jets' magnitudes, of unit length at each node (Eq. 9), (n, J)."""
+        return normalize(np.abs(self.jets))
+
+    @property
+    def phases(self) -> np.ndarray:
+        """The jets' phases in radians, (n, J)."""
+        return np.angle(self.jets)
+
+    def _repr_png_(self) -> bytes:
+        from gaborlab import plots
+
+        return plots.to_png(self)
+
+
+def interpolate_graph(
+    long_graph: Graph, bank: GaborBank, angle: float = 0.0, scale: float = 1.0
+) -> Graph:
+    """Turn and scale a graph of `bank.long()` jets about its centre: fast, and approximate."""
+    jets = interpolate_jets(long_graph.jets, bank, angle, scale)
+    return Graph(_turned(long_graph.points, angle, scale), jets, long_graph.layout, bank)
+
+
+def warp_graph(graph: Graph, image: ArrayLike, angle: float = 0.0, scale: float = 1.0) -> Graph:
+    """Turn and scale a graph about its centre by warping its `image`: exact, and slow."""
+    turned, matrix = turn_image(image, angle, scale)
+    jets = Graph.extract(turned, move(graph.points, matrix), graph.layout, graph.bank).jets
+    return Graph(_turned(graph.points, angle, scale), jets, graph.layout, graph.bank)
+
+
+def _turned(points: np.ndarray, angle: float, scale: float) -> np.ndarray:
+    centre = points.mean(axis=0)
+    return move(points, similarity_matrix(angle, scale, centre, centre))
+
+
+def as_graphs(items: Any) -> list[Graph]:
+    """Graphs or faces (or a single one) as a list of graphs that share a layout and a bank."""
+    if isinstance(getattr(items, "graph", items), Graph):
+        items = [items]
+    if isinstance(items, str) or not hasattr(items, "__iter__"):
+        items = [items]
+    graphs = [getattr(item, "graph", item) for item in items]
+    if not graphs:
+        raise ValueError("Got no graphs or faces: pass at least one.")
+    for position, graph in enumerate(graphs):
+        if graph is None:
+            raise ValueError(
+                f"Item {position} is None, which means that no face was found there: leave it "
+                "out (with its label), or find it with best_guess=True."
+            )
+        if not isinstance(graph, Graph):
+            raise TypeError(
+                f"Expected graphs or faces, but item {position} is a {type(graph).__name__}. For "
+                "photos, find the faces first: gl.FaceFinder.pretrained().find(image)."
+            )
+        if (graph.layout, graph.bank) != (graphs[0].layout, graphs[0].bank):
+            raise ValueError(
+                f"Item {position} has {graph.layout} and {graph.bank}, but the first has "
+                f"{graphs[0].layout} and {graphs[0].bank}: use one finder and one bank for all."
+            )
+    return graphs

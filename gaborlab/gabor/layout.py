@@ -1,0 +1,209 @@
+"""Which landmarks a graph has: their names, edges and roles. Left and right are the viewer's."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.spatial import Delaunay, QhullError
+
+from gaborlab.checks import as_points
+from gaborlab.storage import Storable
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Layout(Storable):
+    """The nodes of a face graph. Make your own with `Layout.from_points`.
+
+    >>> LONDON.index("nose_tip"), LONDON.names[LONDON.mirror[0]]
+    (18, 'right_pupil')
+    """
+
+    names: tuple[str, ...]
+    regions: tuple[str, ...]  # the part of the face that each node belongs to
+    template: np.ndarray  # (n, 2) a typical upright face
+    triangles: np.ndarray  # (t, 3) node indices
+    edges: np.ndarray  # (e, 2) node indices
+    mirror: np.ndarray  # (n,) the node that each becomes in a mirror
+    eye_corners: np.ndarray  # (2,) the outer corners, left first: they set the face's angle
+    inner: np.ndarray  # the nodes on eyes, brows, nose and mouth
+
+    @classmethod
+    def from_points(
+        cls,
+        points: ArrayLike,
+        eye_corners: Sequence[int],
+        names: Sequence[str] | None = None,
+        inner: Sequence[int] | None = None,
+        regions: Sequence[str] | None = None,
+    ) -> "Layout":
+        """A layout from the (n, 2) landmarks of an upright, frontal face, or better their mean.
+
+        Edges are those of the Delaunay triangulation. Nodes that lie opposite each other
+        are mirror pairs.
+        """
+        xy = as_points(points)
+        nodes = np.arange(len(xy))
+        names = tuple(names if names is not None else (f"point_{node}" for node in nodes))
+        if len(names) != len(xy) or len(set(names)) != len(xy):
+            raise ValueError(f"Give {len(xy)} different names, one for each point.")
+        corners = np.array(eye_corners)
+        if corners.shape != (2,) or len(np.intersect1d(corners, nodes)) != 2:
+            raise ValueError(
+                f"eye_corners are the two outer corners' indices, from 0 to {len(xy) - 1}; "
+                f"got {eye_corners!r}."
+            )
+        try:  # a slight shear settles the ties of a symmetric face in the same way everywhere
+            triangles = np.unique(np.sort(Delaunay(xy @ [[1, 1e-4], [0, 1]]).simplices), axis=0)
+        except QhullError as error:
+            raise ValueError("A layout needs at least 3 points that are not in a line.") from error
+        edges = np.unique(triangles[:, [[0, 1], [0, 2], [1, 2]]].reshape(-1, 2), axis=0)
+        xy -= xy.mean(axis=0)
+        opposite = np.linalg.norm(xy[:, None] - xy * [-1, 1], axis=2).argmin(axis=1)
+        return cls(
+            names,
+            tuple(regions if regions is not None else ["face"] * len(xy)),
+            xy,
+            triangles.astype(np.int64),
+            edges.astype(np.int64),
+            np.where(opposite[opposite] == nodes, opposite, nodes),
+            corners[np.argsort(xy[corners, 0])],
+            nodes if inner is None else nodes[list(inner)],
+        )
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def __repr__(self) -> str:
+        return f"Layout({len(self)} nodes, {len(self.edges)} edges)"
+
+    def __eq__(self, other: object) -> bool:
+        return self is other or (
+            isinstance(other, Layout)
+            and self.names == other.names
+            and np.array_equal(self.edges, other.edges)
+        )
+
+    def __hash__(self) -> int:
+        return hash(self.names)
+
+    def index(self, name: str) -> int:
+        """The position of the node called `name`."""
+        if name not in self.names:
+            raise KeyError(f"No node is called {name!r}. The names are: {', '.join(self.names)}.")
+        return self.names.index(name)
+
+    def nodes(self, points: ArrayLike) -> np.ndarray:
+        """Check that `points` fit this layout. `LONDON` also takes a `.tem` file's 189 points."""
+        xy = as_points(points)
+        if len(xy) == TEM_POINTS and self == LONDON:
+            return np.array([xy[list(sources)].mean(axis=0) for sources in _TEM_SOURCES])
+        if len(xy) != len(self):
+            raise ValueError(
+                f"Got {len(xy)} landmarks for a layout of {len(self)} nodes: pass the layout that "
+                "they follow (gl.LONDON, gl.IBUG68 or gl.Layout.from_points)."
+            )
+        return xy
+
+    def mirrored(self, points: ArrayLike, width: int) -> np.ndarray:
+        """The landmarks in `image[:, ::-1]`, `width` pixels wide: left and right swap names."""
+        return self.nodes(points)[self.mirror] * [-1, 1] + [width - 1, 0]
+
+
+def layout_for(points: ArrayLike) -> Layout:
+    """The built-in layout that has this many landmarks."""
+    count = len(as_points(points))
+    if count not in (len(LONDON), TEM_POINTS, len(IBUG68)):
+        raise ValueError(
+            f"No built-in layout has {count} landmarks (they have 52, 68 or 189): pass "
+            "layout=gl.Layout.from_points(points, eye_corners=(left, right))."
+        )
+    return IBUG68 if count == len(IBUG68) else LONDON
+
+
+def _symmetric(rows: list[tuple], eye_corners: tuple[int, int], inner: range) -> Layout:
+    """A layout from rows of (name, region, x, y, left node, right node)."""
+    nodes: dict[int, Any] = {}
+    for name, region, x, y, left, right, *_ in rows:
+        nodes[left] = (f"left_{name}", region, (-x, y))
+        nodes[right] = (name if left == right else f"right_{name}", region, (x, y))
+    names, regions, points = zip(*(nodes[node] for node in range(len(nodes))), strict=True)
+    return Layout.from_points(points, eye_corners, names, inner, regions)
+
+
+# Each row: name, region, place in the mean face, the left and the right node, and the points of
+# a London `.tem` file whose mean each of those is.
+_LONDON_ROWS: list[tuple] = [
+    ("pupil", "eyes", 28.0, -20.8, 0, 1, [0], [1]),
+    ("eye_outer", "eyes", 39.2, -19.0, 2, 3, [18], [27]),
+    ("eye_inner", "eyes", 15.1, -17.5, 4, 5, [22], [23]),
+    ("upper_lid", "eyes", 28.1, -24.3, 6, 7, [20], [25]),
+    ("lower_lid", "eyes", 28.1, -15.4, 8, 9, [29], [32]),
+    ("brow_outer", "brows", 51.9, -27.7, 10, 15, [71], [82]),
+    ("brow_middle", "brows", 27.6, -37.2, 11, 14, [74, 84], [79, 85]),
+    ("brow_inner", "brows", 12.3, -33.0, 12, 13, [75, 76], [77, 78]),
+    ("nose_bridge", "nose", 0, -17.5, 16, 16, [51, 57], [51, 57]),
+    ("nose_ridge", "nose", 0, -2.0, 17, 17, [53, 59], [53, 59]),
+    ("nose_tip", "nose", 0, 6.1, 18, 18, [54, 60], [54, 60]),
+    ("nose_wing", "nose", 16.0, 10.7, 19, 20, [62], [67]),
+    ("nose_base", "nose", 0, 19.0, 21, 21, [55], [55]),
+    ("mouth_corner", "mouth", 22.4, 40.7, 22, 23, [87], [93]),
+    ("upper_lip", "mouth", 0, 33.4, 24, 24, [90], [90]),
+    ("lower_lip", "mouth", 0, 48.9, 25, 25, [106], [106]),
+    ("upper_lip", "mouth", 14.2, 35.3, 26, 27, [88], [92]),
+    ("lower_lip", "mouth", 16.1, 45.2, 28, 29, [104], [108]),
+    ("upper_cheek", "cheeks", 34.5, 8.7, 30, 31, [166], [169]),
+    ("lower_cheek", "cheeks", 43.0, 38.2, 32, 33, [160, 125], [163, 133]),
+    ("above_chin", "cheeks", 0, 63.5, 34, 34, [174], [174]),
+    ("ear_top", "outline", 62.5, -15.0, 35, 43, [109], [112]),
+    ("ear_lobe", "outline", 58.3, 26.9, 36, 42, [111], [114]),
+    ("jaw", "outline", 49.2, 54.6, 37, 41, [126], [132]),
+    ("chin", "outline", 27.8, 73.5, 38, 40, [127, 128], [130, 131]),
+    ("chin", "outline", 0, 81.8, 39, 39, [129], [129]),
+    ("temple", "hairline", 59.5, -36.5, 44, 48, [134], [144]),
+    ("hairline", "hairline", 48.8, -71.9, 45, 47, [136], [142]),
+    ("hairline", "hairline", 0, -87.2, 46, 46, [139], [139]),
+    ("forehead", "forehead", 0, -52.7, 49, 49, [139, 75, 78], [139, 75, 78]),
+    ("forehead", "forehead", 31.8, -61.8, 50, 51, [137, 74], [141, 79]),
+]
+TEM_POINTS = 189
+_TEM_SOURCES = [
+    sources
+    for _, sources in sorted({r[4 + s]: r[6 + s] for r in _LONDON_ROWS for s in (0, 1)}.items())
+]
+LONDON = _symmetric(_LONDON_ROWS, eye_corners=(2, 3), inner=range(30))
+
+_JAW = [(62, -15), (61, 2), (58, 19), (55, 35), (49, 50), (39, 63), (28, 73), (15, 80)]
+_BROW = [(51, -29), (43, -36), (32, -38), (21, -37), (11, -33)]
+_IBUG_ROWS: list[tuple] = [
+    *((f"jaw_{n}", "outline", x, y, n, 16 - n) for n, (x, y) in enumerate(_JAW)),
+    ("chin", "outline", 0, 82, 8, 8),
+    *((f"brow_{n}", "brows", x, y, 17 + n, 26 - n) for n, (x, y) in enumerate(_BROW)),
+    ("nose_bridge", "nose", 0, -21, 27, 27),
+    ("upper_nose_ridge", "nose", 0, -11, 28, 28),
+    ("lower_nose_ridge", "nose", 0, -1, 29, 29),
+    ("nose_tip", "nose", 0, 9, 30, 30),
+    ("nose_wing", "nose", 13, 16, 31, 35),
+    ("nostril", "nose", 7, 18, 32, 34),
+    ("nose_base", "nose", 0, 20, 33, 33),
+    ("eye_outer", "eyes", 39, -19, 36, 45),
+    ("upper_lid_outer", "eyes", 32, -24, 37, 44),
+    ("upper_lid_inner", "eyes", 24, -24, 38, 43),
+    ("eye_inner", "eyes", 17, -18, 39, 42),
+    ("lower_lid_inner", "eyes", 24, -16, 40, 47),
+    ("lower_lid_outer", "eyes", 32, -16, 41, 46),
+    ("mouth_corner", "mouth", 23, 40, 48, 54),
+    ("upper_lip", "mouth", 15, 35, 49, 53),
+    ("lip_peak", "mouth", 6, 33, 50, 52),
+    ("upper_lip", "mouth", 0, 34, 51, 51),
+    ("lower_lip_middle", "mouth", 7, 50, 58, 56),
+    ("lower_lip", "mouth", 0, 51, 57, 57),
+    ("lower_lip", "mouth", 15, 47, 59, 55),
+    ("mouth_inside", "mouth", 19, 40, 60, 64),
+    ("upper_lip_inside", "mouth", 6, 39, 61, 63),
+    ("upper_lip_inside", "mouth", 0, 39.5, 62, 62),
+    ("lower_lip_inside", "mouth", 0, 43.5, 66, 66),
+    ("lower_lip_inside", "mouth", 6, 43, 67, 65),
+]
+IBUG68 = _symmetric(_IBUG_ROWS, eye_corners=(36, 45), inner=range(17, 68))

@@ -1,0 +1,95 @@
+"""The diagonal Gaussian that detection, landmarks and BIC all share (GW §2.2)."""
+
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gaborlab.checks import require_fitted
+from gaborlab.storage import Storable
+
+
+def shrink(variance: np.ndarray, shrinkage: float) -> np.ndarray:
+    """Move variances the fraction `shrinkage` of the way to their mean, and keep them above 0."""
+    mean = variance.mean()
+    return np.maximum((1 - shrinkage) * variance + shrinkage * mean, 1e-9 * mean or 1e-12)
+
+
+class DiagonalGaussian(Storable):
+    """A mean and a variance for each component on its own (GW Eq. 5-6).
+
+    Samples lie along the first axis and may have any shape. `shrinkage` (0..1) moves the
+    variances towards their mean, which helps when there are few samples.
+
+    >>> gaussian = DiagonalGaussian().fit([[0, 10], [2, 30]])
+    >>> gaussian.mean_.tolist(), gaussian.variance_.tolist()
+    ([1.0, 20.0], [2.0, 200.0])
+    >>> gaussian.score([[2, 20], [3, 20]]).tolist()
+    [-0.5, -2.0]
+    """
+
+    mean_: np.ndarray
+    squared_deviations_: np.ndarray
+
+    def __init__(self, shrinkage: float = 0.0) -> None:
+        if not 0 <= shrinkage <= 1:
+            raise ValueError(f"shrinkage lies between 0 and 1; got {shrinkage}.")
+        self.shrinkage = shrinkage
+        self.count_ = 0
+
+    def fit(self, samples: ArrayLike) -> Self:
+        """Forget what was learned, and learn from `samples`, (n, ...)."""
+        self.count_ = 0
+        self.partial_fit(samples)._require_two()
+        return self
+
+    def partial_fit(self, samples: ArrayLike) -> Self:
+        """Add a batch of samples, (n, ...). The result is that of one `fit` on all batches."""
+        x = np.asarray(samples, np.float64)
+        if len(x) == 0:
+            return self
+        mean = x.mean(axis=0)
+        return self.add_moments(len(x), mean, ((x - mean) ** 2).sum(axis=0))
+
+    def add_moments(self, count: int, mean: np.ndarray, squared_deviations: np.ndarray) -> Self:
+        """Add a batch given by its size, its mean and its sum of (x - mean)²."""
+        if count == 0:
+            return self
+        if not np.isfinite(squared_deviations).all():
+            raise ValueError("The samples hold NaN or infinite values: leave those samples out.")
+        if self.count_ == 0:
+            self.mean_ = self.squared_deviations_ = np.zeros(np.shape(mean))
+        self._require_shape(np.shape(mean))
+        step, share = mean - self.mean_, count / (self.count_ + count)
+        self.mean_ = self.mean_ + share * step
+        self.squared_deviations_ = (
+            self.squared_deviations_ + squared_deviations + self.count_ * share * step**2
+        )
+        self.count_ += int(count)
+        return self
+
+    @property
+    def variance_(self) -> np.ndarray:
+        """Eq. 6, after shrinkage."""
+        self._require_two()
+        return shrink(self.squared_deviations_ / (self.count_ - 1), self.shrinkage)
+
+    def terms(self, samples: ArrayLike) -> np.ndarray:
+        """Each component's -(x - μ)² / σ²."""
+        variance, x = self.variance_, np.asarray(samples)
+        self._require_shape(x.shape[x.ndim - variance.ndim :])
+        return -((x - self.mean_) ** 2) / variance
+
+    def score(self, samples: ArrayLike) -> np.ndarray:
+        """S_ML = -Σ (x - μ)² / σ² for each sample (Eq. 3): 0 at the mean, negative elsewhere."""
+        terms = self.terms(samples)
+        return terms.sum(axis=tuple(range(-self.mean_.ndim, 0)))
+
+    def _require_two(self) -> None:
+        require_fitted(self, "mean_")
+        if self.count_ < 2:
+            raise ValueError(f"A variance needs at least 2 samples; got {self.count_}. Add more.")
+
+    def _require_shape(self, shape: tuple[int, ...]) -> None:
+        if shape != self.mean_.shape:
+            raise ValueError(f"Each sample must have shape {self.mean_.shape}; got {shape}.")
