@@ -1,0 +1,98 @@
+"""Results that belong to a place on the face: KMH's F-maps and GW's node errors."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import EllipseCollection
+from numpy.typing import ArrayLike
+
+from gaborlab.gabor.layout import LONDON, Layout
+from gaborlab.plots import faces, images, style
+from gaborlab.plots.style import get_axes, plain, styled
+
+
+@styled()
+def f_map(
+    f: ArrayLike,
+    ax: Axes | None = None,
+    title: str | None = None,
+    layout: Layout = LONDON,
+    directions: int = 8,
+    limits: tuple[float, float] | None = None,
+    label: str = "F",
+) -> Axes:
+    """KMH Figs. 2-3: (nodes, wavelets) values as a matrix, with the nodes grouped by region.
+
+    The colours end at the 99th percentile, unless `limits` are given.
+    """
+    values, regions = _checked(f, layout), np.array(layout.regions)
+    names = list(dict.fromkeys(layout.regions))
+    order = np.concatenate([np.flatnonzero(regions == name) for name in names])
+    limits = limits or (0, np.percentile(values, 99))
+    ax = images.heatmap(values[order], get_axes(ax, (5, 4.2)), title, limits, label, aspect="auto")
+    sizes = np.array([(regions == name).sum() for name in names])
+    borders, starts = np.cumsum(sizes) - 0.5, np.arange(0, values.shape[1], directions)
+    for border in borders[:-1]:
+        ax.axhline(border, color="white", lw=0.6, ls="-")
+    for start in starts[1:]:
+        ax.axvline(start - 0.5, color="white", lw=0.6, ls="-")
+    ax.set_axis_on()
+    ax.set_yticks(borders - sizes / 2, [plain(name) for name in names])
+    ax.set_xticks(starts + (directions - 1) / 2, [str(level) for level in range(len(starts))])
+    ax.set_xlabel(f"Level, fine to coarse ({directions} directions each)")
+    ax.tick_params(length=0)
+    ax.spines[:].set_visible(False)
+    return ax
+
+
+@styled()
+def f_on_face(
+    f: ArrayLike,
+    face: Any = None,
+    ax: Axes | None = None,
+    title: str | None = None,
+    limits: tuple[float, float] | None = None,
+    label: str = "Mean F",
+) -> Axes:
+    """Each node's mean over its wavelets, on a `Face` or else on the mean graph."""
+    layout = LONDON if face is None else face.layout
+    values, ax = _checked(f, layout).mean(axis=1), get_axes(ax, (3.8, 3.8))
+    if face is None:
+        points = layout.template
+        faces.graph(points, ax, layout, style.GREY, "#BBBBBB", 3)
+    else:
+        points = face.pose.to_frame(face.landmarks)
+        images.image(face.aligned, ax)
+    ax.set_title(plain(title or ""))
+    return faces.node_values(points, values, ax, limits, label)
+
+
+@styled()
+def node_errors(
+    table: Any, ax: Axes | None = None, title: str | None = None, layout: Layout = LONDON
+) -> Axes:
+    """GW Fig. 7: at each node, an ellipse whose half-axes are twice its mean errors.
+
+    `table` holds one finder's rows of `experiments.gw_figure7`.
+    """
+    if len(table) != len(layout):
+        raise ValueError(f"Give one finder's {len(layout)} rows, one a node; got {len(table)}.")
+    points, ax = table[["x", "y"]].to_numpy(), get_axes(ax, (3, 3.8))
+    faces.graph(points, ax, layout, style.BLACK, "#BBBBBB", 2)
+    sizes = 4 * table["error_x"].to_numpy(), 4 * table["error_y"].to_numpy()
+    look: dict[str, Any] = {"facecolors": style.RED, "alpha": 0.6, "offset_transform": ax.transData}
+    ax.add_collection(EllipseCollection(*sizes, 0, units="xy", offsets=points, **look), False)
+    ax.margins(0.1)
+    ax.set_title(plain(title or ""))
+    return ax
+
+
+def _checked(f: ArrayLike, layout: Layout) -> np.ndarray:
+    values = np.asarray(getattr(f, "f_values_", f), float)
+    if values.ndim != 2 or len(values) != len(layout):
+        raise ValueError(
+            f"Give a row of values for each of {len(layout)} nodes, as gl.f_values(graphs, people) "
+            f"does; got shape {values.shape}."
+        )
+    return values

@@ -1,0 +1,184 @@
+"""Results of recognition: curves, distributions, and rates with their intervals."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
+from numpy.typing import ArrayLike
+
+import gaborlab as gl
+from gaborlab.plots import style
+from gaborlab.plots.style import get_axes, plain, styled
+
+PERCENT = FuncFormatter(lambda share, _: f"{100 * share:g}")
+
+
+@styled()
+def roc(
+    result: Any, ax: Axes | None = None, far: float | None = 0.001, title: str | None = None
+) -> Axes:
+    """Verification rate over false-accept rate, with a line at `far`.
+
+    `result` comes from `gl.evaluate`, or is its `.roc()`, or is `{name: (genuine, impostor)}`.
+    """
+    if isinstance(result, Mapping):
+        exact = {name: gl.roc(*scores) for name, scores in result.items()}
+        curves = [(name, c.far[c.far > 0], c[1][c.far > 0]) for name, c in exact.items()]
+    else:
+        table = _table(result, "roc", "method", "far", "rate")
+        curves = [(name, rows["far"], rows["rate"]) for name, rows in _groups(table, "method")]
+    ax = get_axes(ax)
+    for index, (name, x, y) in enumerate(curves):
+        ax.plot(x, y, label=plain(name), **_look(index))
+    if far:
+        ax.axvline(far, color=style.GREY, lw=0.8, ls="-", zorder=1)
+    ax.set(xscale="log", xlabel="False-accept rate (%)")
+    ax.set_xlim(right=1)
+    ax.xaxis.set(major_formatter=PERCENT, minor_locator=NullLocator())
+    return _finish(ax, "Verification rate (%)", title, "lower right")
+
+
+@styled()
+def cmc(result: Any, ax: Axes | None = None, title: str | None = None) -> Axes:
+    """How often the right person is among the best n, from `gl.evaluate` or its `.cmc()`."""
+    table, ax = _table(result, "cmc", "method", "rank", "rate"), get_axes(ax)
+    for index, (name, rows) in enumerate(_groups(table, "method")):
+        ax.plot(rows["rank"], rows["rate"], label=plain(name), **_look(index, 3.5))
+    ax.set_xlabel("Rank n")
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    return _finish(ax, "Right person among the best n (%)", title, "lower right")
+
+
+@styled()
+def distributions(
+    genuine: ArrayLike,
+    impostor: ArrayLike,
+    ax: Axes | None = None,
+    label: str = "Score",
+    threshold: float | None = None,
+    title: str | None = None,
+    bins: Any = 40,
+    weights: tuple[Any, Any] = (None, None),
+) -> Axes:
+    """Histograms, each of area 1, of the values for pairs of one person and of two people."""
+    import seaborn as sns
+
+    classes = [np.ravel(np.asarray(values, float)) for values in (genuine, impostor)]
+    finite = [values[np.isfinite(values)] for values in classes]
+    if not all(map(len, finite)):
+        raise ValueError("Give values for both kinds of pair, as from gl.split_scores().")
+    ends = np.array([np.percentile(values, [0.1, 99.9]) for values in finite])
+    edges = np.histogram_bin_edges([], bins, (ends.min(), ends.max()))
+    ax = get_axes(ax)
+    looks = [("Same person", style.BLUE, "-"), ("Different people", style.ORANGE, "--")]
+    for values, weight, (name, color, dashes) in zip(finite, weights, looks, strict=True):
+        counts = np.histogram(values, edges, weights=weight)[0]  # seaborn is slow on millions
+        shape = {"x": edges[:-1], "weights": counts, "bins": list(edges), "element": "step"}
+        sns.histplot(**shape, stat="density", color=color, alpha=0.3, ls=dashes, label=name, ax=ax)
+    if threshold is not None:
+        ax.axvline(threshold, 0, 0.75, color=style.BLACK, lw=1.2, ls="-", label="Threshold")
+    ax.set(xlabel=plain(label), ylabel="Density", title=plain(title or ""), yticks=[])
+    ax.set_ylim(top=ax.get_ylim()[1] * 1.3)
+    ax.legend(loc="upper right")
+    return ax
+
+
+@styled()
+def rates(
+    result: Any,
+    ax: Axes | None = None,
+    measure: str | None = None,
+    by: str = "method",
+    hue: str | None = None,
+    title: str | None = None,
+) -> Axes:
+    """A row for each `by`, with a dot and its 95% interval for each `hue`.
+
+    `result` comes from `gl.evaluate` or an experiment. The `measure` is its first unless named.
+    """
+    table, measure = _measure(_table(result, "table", by, "rate"), measure)
+    names, groups = list(table[by].unique()), list(_groups(table, hue))
+    ax = get_axes(ax, (5.6, 1.1 + len(names) * (0.2 + 0.09 * len(groups))))
+    for index, (name, rows) in enumerate(groups):
+        if rows[by].duplicated().any():
+            raise ValueError(f"Several rows share one {by}: filter them, or name a column as hue.")
+        y = rows[by].map(names.index).to_numpy(float) + 0.7 * ((index + 0.5) / len(groups) - 0.5)
+        look = _look(index, 5) | {"ls": "none"}
+        if "low" in rows:
+            ax.hlines(y, rows["low"], rows["high"], look["color"], "solid", lw=1.2)
+        ax.plot(rows["rate"], y, label=plain(name), clip_on=False, **look)
+    ax.set_yticks(range(len(names)), [plain(name) for name in names])
+    ax.set(ylim=(len(names) - 0.5, -0.5), xlabel=_label(measure), title=plain(title or ""))
+    ax.set_xlim(*np.clip(ax.get_xlim(), 0, 1))
+    ax.xaxis.set_major_formatter(PERCENT)
+    ax.grid(axis="x")
+    if hue:
+        ax.legend(handletextpad=0.1)
+    return ax
+
+
+@styled()
+def sweep(
+    result: Any,
+    setting: str,
+    ax: Axes | None = None,
+    measure: str | None = None,
+    hue: str = "method",
+    label: str | None = None,
+    title: str | None = None,
+) -> Axes:
+    """A rate and its 95% band over the column `setting`, whose axis is named `label`."""
+    table, measure = _measure(_table(result, "table", setting, hue, "rate"), measure)
+    ax = get_axes(ax)
+    for index, (name, rows) in enumerate(_groups(table, hue)):
+        x = rows[setting] if rows[setting].dtype.kind in "iuf" else rows[setting].map(plain)
+        look = _look(index, 4)
+        ax.fill_between(x, rows["low"], rows["high"], color=look["color"], alpha=0.15, lw=0)
+        ax.plot(x, rows["rate"], label=plain(name), **look)
+    ax.set_xlabel(plain(label or setting))
+    return _finish(ax, _label(measure), title)
+
+
+def _table(result: Any, part: str, *columns: str) -> Any:
+    """A DataFrame as it is, or this `part` of an evaluation."""
+    if hasattr(result, "roc"):
+        result = result.table if part == "table" else getattr(result, part)()
+    if missing := [name for name in columns if name not in getattr(result, "columns", ())]:
+        raise TypeError(
+            f"Got a {type(result).__name__} without the column {missing[0]!r}: pass what "
+            f"gl.evaluate() returned, or a table with the columns {', '.join(columns)}."
+        )
+    return result
+
+
+def _measure(table: Any, measure: str | None) -> tuple[Any, str]:
+    """The rows of one measure: by default the first that could be measured."""
+    known = list(table.dropna(subset="rate")["measure"].unique())
+    if not known or (measure and measure not in known):
+        raise ValueError(f"The table has no rates for {measure or 'any measure'}; it has {known}.")
+    return table[table["measure"] == (measure or known[0])], measure or known[0]
+
+
+def _groups(table: Any, column: str | None) -> Iterator[tuple[Any, Any]]:
+    return iter(table.groupby(column, sort=False) if column else [("", table)])
+
+
+def _label(measure: str) -> str:
+    return plain(f"{measure[0].upper()}{measure[1:]} (%)")
+
+
+def _look(index: int, marker_size: float = 0) -> dict[str, Any]:
+    turn = index % len(style.COLORS)
+    look = {"color": style.COLORS[turn], "ls": style.DASHES[(turn + index // 8) % 8]}
+    return look | ({"marker": style.MARKERS[turn], "ms": marker_size} if marker_size else {})
+
+
+def _finish(ax: Axes, label: str, title: str | None, legend: Any = "best") -> Axes:
+    ax.set(ylabel=label, title=plain(title or ""))
+    ax.set_ylim(*np.clip(ax.get_ylim(), -0.005, 1.005))
+    ax.yaxis.set_major_formatter(PERCENT)
+    ax.grid()
+    ax.legend(loc=legend)
+    return ax
