@@ -4,9 +4,13 @@ from . import experiments as experiments
 from . import gabor as gabor
 from . import io as io
 from . import locations as locations
+from . import plots as plots
 from . import recognition as recognition
+from . import widgets as widgets
+from . import storage as storage
 from .datasets.batch import find_faces as find_faces
 from .datasets.cache import clear_cache as clear_cache
+from .datasets.generator.model import FaceModel as FaceModel
 from .experiments.evaluation import evaluate as evaluate
 from .gabor.graph import Graph as Graph
 from .gabor.layout import IBUG68 as IBUG68
@@ -14,6 +18,7 @@ from .gabor.layout import LONDON as LONDON
 from .gabor.layout import Layout as Layout
 from .gabor.wavelets import GaborBank as GaborBank
 from .gaussian import DiagonalGaussian as DiagonalGaussian
+from .io.export import save_table as save_table
 from .io.images import read_image as read_image
 from .io.landmarks import read_landmarks as read_landmarks
 from .io.landmarks import write_landmarks as write_landmarks
@@ -45,3 +50,11 @@ from .storage import save as save
 from .subspace import SubspaceGaussian as SubspaceGaussian
 
 __version__: str
+from . import finding as finding
+from .finding.alignment import Pose as Pose
+from .finding.detection import GaussianDetector as GaussianDetector
+from .finding.ebgm import BunchDetector as BunchDetector
+from .finding.ebgm import BunchLandmarker as BunchLandmarker
+from .finding.face import Face as Face
+from .finding.finder import FaceFinder as FaceFinder
+from .finding.landmarks import GaussianLandmarker as GaussianLandmarker

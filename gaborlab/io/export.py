@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from gaborlab.io.tables import as_cell
 from gaborlab.storage import atomic_write
 
 # Characters that mean something to LaTeX, or that pdflatex cannot set from UTF-8.
@@ -72,8 +73,7 @@ def to_csv(table: Any) -> str:
     """CSV in which text that a spreadsheet would run as a formula starts with an apostrophe."""
 
     def defuse(cell: Any) -> Any:
-        formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
-        return "'" + cell if formula else cell
+        return as_cell(cell) if isinstance(cell, str) else cell
 
     flat = _flat(table).astype(object).map(defuse).rename(columns=defuse)
     return flat.to_csv(index=False, lineterminator="\n")

@@ -1,0 +1,8 @@
+"""One function for each picture. Each takes `ax` (or makes its own) and returns it.
+
+Names load on first use; `__init__.pyi` lists them.
+"""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,147 @@
+"""Arrays as pictures: grey for photos, and one colour map each for size, sign and phase."""
+
+import math
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from numpy.typing import ArrayLike
+from PIL import Image, ImageOps
+
+from gaborlab.checks import as_image, as_points
+from gaborlab.plots import style
+from gaborlab.plots.style import get_axes, plain, styled
+
+MAX_SIDE = 1600  # pixels drawn; no page shows more, and matplotlib is slow on them
+
+
+@styled()
+def image(pixels: ArrayLike, ax: Axes | None = None, title: str | None = None) -> Axes:
+    """A photo in grey, from black at 0 to white at 1. The axes count its own pixels."""
+    grey = as_image(pixels)
+    height, width = grey.shape
+    if max(height, width) > MAX_SIDE:
+        grey = np.asarray(Image.fromarray(grey).reduce(math.ceil(max(grey.shape) / MAX_SIDE)))
+    limits = (0, 255 if 2 < grey.max() <= 255 else max(1, grey.max()))
+    return _show(grey, ax, title, "gray", limits, extent=(-0.5, width - 0.5, height - 0.5, -0.5))
+
+
+@styled()
+def heatmap(
+    values: ArrayLike,
+    ax: Axes | None = None,
+    title: str | None = None,
+    limits: tuple[float, float] | None = None,
+    label: str | None = None,
+    **options: Any,
+) -> Axes:
+    """A (H, W) map from dark to bright. A `label` adds a colour bar; `options` go to `imshow`."""
+    values = _real(values)
+    finite = values[np.isfinite(values)]
+    limits = limits or (finite.min(), finite.max())
+    return _show(values, ax, title, style.MAGNITUDE, limits, label, **options)
+
+
+@styled()
+def signed(
+    values: ArrayLike,
+    ax: Axes | None = None,
+    title: str | None = None,
+    limit: float | None = None,
+    label: str | None = None,
+    **options: Any,
+) -> Axes:
+    """A (H, W) map from blue at -`limit` through white at zero to red at +`limit`."""
+    values = _real(values)
+    limit = limit or np.nanmax(np.abs(values)) or 1
+    return _show(values, ax, title, style.SIGNED, (-limit, limit), label, **options)
+
+
+@styled()
+def phase(
+    responses: ArrayLike, ax: Axes | None = None, title: str | None = None, label: str | None = None
+) -> Axes:
+    """The phase of complex (H, W) responses, in a colour map whose ends meet."""
+    ax = _show(np.angle(np.asarray(responses)), ax, title, style.PHASE, (-np.pi, np.pi))
+    ax.images[-1].set_interpolation_stage("rgba")  # the mean of -π and π is not 0
+    if label:
+        bar = style.colorbar(ax, label, (-np.pi, np.pi), style.PHASE)
+        bar.set_ticks([-np.pi, 0, np.pi], labels=["−π", "0", "π"])
+    return ax
+
+
+@styled()
+def mark(points: ArrayLike, ax: Axes, color: str = style.ORANGE, **options: Any) -> Axes:
+    """Mark (x, y) points so that they show on light and dark alike. `options` go to `plot`."""
+    look: dict[str, Any] = {"marker": "o", "ms": 8, "mec": "white", "mew": 1.2, "ls": "none"}
+    ax.plot(*as_points(points).T, color=color, scalex=False, scaley=False, **look | options)
+    return ax
+
+
+@styled()
+def contact_sheet(
+    images: Any, ax: Axes | None = None, labels: Any = None, columns: int = 8, limit: int = 24
+) -> Axes:
+    """The first `limit` of a data set, or of a list of images or faces, each with its label.
+
+    A face shows its aligned image, and None (no face found) leaves a crossed-out tile.
+    """
+    if hasattr(images, "people"):
+        images, labels = images.images, images.people if labels is None else labels
+    count = min(len(images), limit)
+    if count == 0:
+        raise ValueError("There are no images to show: check the filter or the folder.")
+    items = [getattr(item, "aligned", item) for item in map(images.__getitem__, range(count))]
+    tiles = [None if item is None else Image.fromarray(as_image(item)) for item in items]
+    aspect = np.median([tile.height / tile.width for tile in tiles if tile] or [1])
+    columns = min(columns, count)
+    width = min(320, 1280 // columns)
+    height = round(width * aspect)
+    across, down = width + 6, height + (6 if labels is None else round(0.24 * width))
+    sheet = np.ones((math.ceil(count / columns) * down, columns * across), np.float32)
+    inches = min(style.WIDTH, 1.4 * columns)
+    ax = get_axes(ax, (inches, inches * sheet.shape[0] / sheet.shape[1] + 0.1))
+    captions = None if labels is None else list(labels)
+    for position, tile in enumerate(tiles):
+        top, left = position // columns * down, position % columns * across
+        if tile is None:
+            ax.text(left + width / 2, top + height / 2, "×", size=20, ha="center", va="center")
+        else:
+            fitted = ImageOps.pad(tile, (width, height), color=1)
+            sheet[top : top + height, left : left + width] = fitted
+        if captions is not None:
+            text = str(captions[position])
+            room = max(14, 96 // max(columns, 6))
+            text = text if len(text) <= room else text[: room - 1] + "…"
+            ax.text(left + width / 2, top + height + 4, plain(text), size=8, ha="center", va="top")
+    return _show(sheet, ax, None, "gray", (0, 1))
+
+
+def _real(values: ArrayLike) -> np.ndarray:
+    array = np.asarray(values)
+    if array.ndim != 2 or np.iscomplexobj(array):
+        raise ValueError(
+            f"A map is a real (H, W) array; got {array.dtype} of shape {array.shape}. "
+            "Choose one wavelet and one part, such as abs(responses[..., 0])."
+        )
+    return array
+
+
+def _show(
+    values: np.ndarray,
+    ax: Axes | None,
+    title: str | None,
+    cmap: str,
+    limits: tuple[float, float],
+    label: str | None = None,
+    **options: Any,
+) -> Axes:
+    width = min(style.WIDTH, 3.6 * values.shape[1] / values.shape[0] + (0.9 if label else 0.1))
+    ax = get_axes(ax, (max(width, 2), 3.8))
+    ax.imshow(values, cmap, vmin=limits[0], vmax=limits[1], interpolation_stage="data", **options)
+    ax.set_axis_off()
+    if title is not None:
+        ax.set_title(title)
+    if label:
+        style.colorbar(ax, label, limits, cmap)
+    return ax

@@ -1,0 +1,197 @@
+"""Wavelets, banks and jets. In the frequency plane, as in an image, y points down."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import EllipseCollection
+from numpy.typing import ArrayLike
+
+from gaborlab.gabor.wavelets import GaborBank
+from gaborlab.plots import images, style
+from gaborlab.plots.style import get_axes, styled
+
+PARTS = {"real": np.real, "imaginary": np.imag, "envelope": np.abs}
+
+
+@styled()
+def wavelet(
+    kernel: ArrayLike, ax: Axes | None = None, part: str = "real", title: str | None = None
+) -> Axes:
+    """The "real" or "imaginary" part or the "envelope" of a kernel, such as `bank.kernel(j)`."""
+    if part not in PARTS:
+        raise ValueError(f"part is one of {list(PARTS)}; got {part!r}.")
+    if isinstance(kernel, GaborBank):
+        raise TypeError("Choose one wavelet, bank.kernel(index), or draw all: plots.kernels(bank).")
+    values = np.asarray(kernel)
+    start, stop = -(len(values) // 2) - 0.5, (len(values) - 1) // 2 + 0.5
+    box = (start, stop, stop, start)
+    ax = images.signed(PARTS[part](values), ax, title, np.abs(values).max(), extent=box)
+    ax.images[-1].set_interpolation("bicubic")
+    _frame(ax, "x (pixels)", "y (pixels)")
+    return ax
+
+
+@styled()
+def spectrum(values: ArrayLike, ax: Axes | None = None, title: str | None = None) -> Axes:
+    """The size of a (H, W) spectrum in `numpy.fft`'s order, such as `bank.spectra(shape)[j]`."""
+    shifted = np.fft.fftshift(np.abs(np.asarray(values)))
+    (top, bottom), (left, right) = (
+        2 * np.pi * (np.array([-0.5, size - 0.5]) - size // 2) / size for size in shifted.shape
+    )
+    limits = (0, shifted.max())
+    ax = images.heatmap(shifted, ax, title, limits, extent=(left, right, bottom, top))
+    return frequency_plane(ax)
+
+
+@styled()
+def frequency_plane(ax: Axes | None = None, reach: float = np.pi) -> Axes:
+    """Axes for frequencies up to `reach` radians per pixel."""
+    ax = get_axes(ax, (4, 3.8))
+    ticks = {-np.pi: "−π", -np.pi / 2: "−π/2", 0.0: "0", np.pi / 2: "π/2", np.pi: "π"}
+    for axis in (ax.xaxis, ax.yaxis):
+        axis.set_ticks(list(ticks), list(ticks.values()))
+    ax.set(xlim=(-reach, reach), ylim=(reach, -reach), aspect="equal")
+    _frame(ax, "horizontal frequency (rad/pixel)", "vertical frequency (rad/pixel)")
+    return ax
+
+
+@styled()
+def bank(wavelets: GaborBank, ax: Axes | None = None, reach: float | None = None) -> Axes:
+    """A bank in the frequency plane (GW Fig. 1): a circle of one standard deviation a wavelet.
+
+    The empty circles come for free: for a real image, their responses are the conjugates.
+    """
+    radii = 1 / np.repeat(wavelets.widths, wavelets.directions)
+    ax = frequency_plane(ax, reach or 1.08 * (wavelets.k_max + radii[0]))
+    circles(wavelets.wave_vectors, radii, ax, facecolor=style.BLUE + "70", edgecolor=style.BLUE)
+    circles(-wavelets.wave_vectors, radii, ax, facecolor="none", edgecolor=style.GREY + "A0")
+    return ax
+
+
+def circles(centres: ArrayLike, radii: ArrayLike, ax: Axes, **look: Any) -> Axes:
+    """Circles whose radii are in the axes' own units."""
+    sizes = 2 * np.asarray(radii)
+    look = {"offsets": centres, "offset_transform": ax.transData, "linewidth": 0.7} | look
+    ax.add_collection(EllipseCollection(sizes, sizes, 0, units="xy", **look), autolim=False)
+    return ax
+
+
+@styled()
+def kernels(wavelets: GaborBank, ax: Axes | None = None, size: int | None = None) -> Axes:
+    """The real part of every wavelet, `size` pixels across, each at full contrast."""
+    size = size or 2 * round(2.2 * wavelets.widths[-1]) + 1
+    tiles = np.array([wavelets.kernel(index, size).real for index in range(len(wavelets))])
+    tiles /= np.abs(tiles).max(axis=(1, 2), keepdims=True)
+    return _grid(images.signed(_mosaic(tiles, wavelets), **_cells(wavelets, ax)), wavelets)
+
+
+@styled()
+def responses(transform: ArrayLike, wavelets: GaborBank, ax: Axes | None = None) -> Axes:
+    """The magnitudes of a (H, W, J) transform, one small picture a wavelet, on one scale."""
+    tiles = np.moveaxis(np.abs(np.asarray(transform)), -1, 0)
+    options = _cells(wavelets, ax) | {"aspect": tiles.shape[1] / tiles.shape[2]}
+    limits = (0, float(np.percentile(tiles, 99.8)))
+    ax = images.heatmap(_mosaic(tiles, wavelets), limits=limits, label="magnitude", **options)
+    return _grid(ax, wavelets)
+
+
+@styled()
+def jet(
+    values: ArrayLike,
+    ax: Axes | None = None,
+    bank: GaborBank | None = None,
+    title: str | None = None,
+    limit: float | None = None,
+    label: str | None = None,
+) -> Axes:
+    """A jet as a grid of levels by directions, bright where its magnitude nears `limit`.
+
+    A complex jet also gets a clock hand for each phase: right is 0, and up is π/2.
+    """
+    bank = bank or GaborBank()
+    grid = _as_grid(values, bank)
+    limit = limit or np.abs(grid).max() or 1
+    options = _cells(bank, ax, (5.2, 3.2))
+    ax = images.heatmap(np.abs(grid), title=title, limits=(0, limit), label=label, **options)
+    if np.iscomplexobj(grid):
+        rows, columns = np.indices(grid.shape)
+        hubs, bright = columns + 1j * rows, np.abs(grid) > 0.6 * limit
+        tips = hubs + 0.4 * np.exp(-1j * np.angle(grid))
+        for chosen, colour in ((bright, "black"), (~bright, "white")):
+            hands = np.stack([hubs, tips, hubs * np.nan], axis=-1)[chosen].ravel()
+            look: dict[str, Any] = {"lw": 1.2, "ms": 2.5, "markevery": 3, "color": colour}
+            ax.plot(hands.real, hands.imag, "o-", scalex=False, scaley=False, **look)
+    return _grid(ax, bank)
+
+
+@styled()
+def polar_jet(
+    values: ArrayLike,
+    bank: GaborBank,
+    ax: Axes | None = None,
+    title: str | None = None,
+    limit: float | None = None,
+) -> Axes:
+    """A jet's magnitudes round the whole frequency plane: a ring a level, the finest outermost."""
+    grid = np.abs(_as_grid(values, bank))
+    corners = polar_place(
+        bank,
+        np.arange(bank.levels + 1)[:, None] - 0.5,
+        np.arange(8 * bank.directions + 1) / 4 - 0.5,
+    )
+    ax = get_axes(ax, (3.8, 3.8))
+    cells = np.tile(grid, 2).repeat(4, axis=1)  # four pieces a cell, to round its sides
+    look: dict[str, Any] = {"cmap": style.MAGNITUDE, "vmin": 0, "vmax": limit, "rasterized": True}
+    ax.pcolormesh(corners.real, corners.imag, cells, **look)
+    edge = np.abs(corners).max() * 1.03
+    ax.set(xlim=(-edge, edge), ylim=(edge, -edge), aspect="equal")
+    ax.set_axis_off()
+    if title is not None:
+        ax.set_title(title)
+    return ax
+
+
+def polar_place(bank: GaborBank, level: ArrayLike, direction: ArrayLike) -> np.ndarray:
+    """Where `polar_jet` draws a level and direction, between wavelets too, as x + iy."""
+    radius = bank.levels + 1.5 - np.asarray(level)
+    return radius * np.exp(1j * np.pi * np.asarray(direction) / bank.directions)
+
+
+def _as_grid(values: ArrayLike, bank: GaborBank) -> np.ndarray:
+    array = np.squeeze(np.asarray(values))
+    if array.shape != (len(bank),):
+        raise ValueError(
+            f"A jet of this bank has {len(bank)} values; got shape {array.shape}. Pass one jet, "
+            "such as graph.jets[0], and the bank that it came from."
+        )
+    return array.reshape(bank.levels, bank.directions)
+
+
+def _mosaic(tiles: np.ndarray, bank: GaborBank) -> np.ndarray:
+    """(J, h, w) tiles as one picture, a row a level, with blank lines between."""
+    gap = max(1, tiles.shape[2] // 50)
+    framed = np.pad(tiles, [(0, 0), (gap, gap), (gap, gap)], constant_values=np.nan)
+    return np.vstack([np.hstack(list(row)) for row in np.split(framed, bank.levels)])
+
+
+def _cells(bank: GaborBank, ax: Axes | None, size: tuple[float, float] = (7, 4.4)) -> dict:
+    """Options that put the cell of each wavelet at (direction, level)."""
+    box = (-0.5, bank.directions - 0.5, bank.levels - 0.5, -0.5)
+    return {"ax": get_axes(ax, size), "extent": box}
+
+
+def _grid(ax: Axes, bank: GaborBank) -> Axes:
+    directions = np.arange(0, bank.directions, max(1, bank.directions // 4))
+    ax.set_xticks(directions, [f"{180 * d / bank.directions:.3g}°" for d in directions])
+    ax.set_yticks(range(bank.levels), [f"{2 * np.pi / k:.3g}" for k in bank.frequencies])
+    ax.set(xlabel="direction", ylabel="wavelength (pixels)")
+    ax.set_axis_on()
+    ax.spines[:].set_visible(False)
+    return ax
+
+
+def _frame(ax: Axes, x_label: str, y_label: str) -> None:
+    ax.set(xlabel=x_label, ylabel=y_label)
+    ax.set_axis_on()
+    ax.spines[:].set_visible(True)

@@ -1,0 +1,10 @@
+from .controls import Button as Button
+from .controls import Choice as Choice
+from .controls import Drag as Drag
+from .controls import Photo as Photo
+from .controls import Point as Point
+from .controls import Slider as Slider
+from .controls import Text as Text
+from .controls import Toggle as Toggle
+from .controls import Upload as Upload
+from .explorer import Explorer as Explorer

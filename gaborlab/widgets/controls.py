@@ -1,0 +1,220 @@
+"""What a reader can change in an explorer. A control describes; the explorer holds the value."""
+
+import math
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gaborlab.checks import as_image
+from gaborlab.io import read_image
+
+
+class Control:
+    """A control has a `label` and a starting `value`."""
+
+    label: str
+    value: Any
+
+    def clean(self, value: Any) -> Any:
+        """The value as `draw` gets it, or a ValueError."""
+        return value
+
+    def plain(self, value: Any) -> Any:
+        """The value as the browser and the line of code get it."""
+        return value
+
+    def ends(self) -> list[Any]:
+        """The values at which to try a picture out."""
+        return []
+
+    def describe(self) -> dict[str, Any]:
+        """The settings that the browser needs."""
+        settings = {name: value for name, value in vars(self).items() if not callable(value)}
+        return settings | {"kind": type(self).__name__, "value": None}
+
+
+@dataclass
+class Slider(Control):
+    """A number from `low` to `high`, whole if they and `step` are.
+
+    With `log`, equal distances are equal factors. `play` adds a play button that takes that many
+    steps a second.
+    """
+
+    low: float
+    high: float
+    value: Any = None
+    step: float | None = None
+    label: str = ""
+    unit: str = ""
+    log: bool = False
+    play: float = 0
+
+    def __post_init__(self) -> None:
+        if not self.low < self.high or (self.log and self.low <= 0):
+            raise ValueError(
+                f"A slider needs low < high, and low > 0 with log; got {self.low} to {self.high}."
+            )
+        given = (self.low, self.high, self.step or 1, self.value or 0)
+        self.whole = all(isinstance(number, int | np.integer) for number in given)
+        self.low, self.high = float(self.low), float(self.high)
+        fine = 10.0 ** math.floor(math.log10((self.high - self.low) / 50))
+        self.step = float(self.step or (1 if self.whole else fine))
+        self.value = self.low if self.value is None else self.value
+
+    def clean(self, value: Any) -> float:
+        if not self.low <= value <= self.high:
+            raise ValueError(f"{self.label} goes from {self.low:g} to {self.high:g}; got {value}.")
+        return round(value) if self.whole else float(value)
+
+    def ends(self) -> list[Any]:
+        return [self.low, self.high]
+
+
+@dataclass
+class Choice(Control):
+    """One of a few strings or numbers."""
+
+    options: Sequence[Any]
+    value: Any = None
+    label: str = ""
+
+    def __post_init__(self) -> None:
+        self.options = [o.item() if isinstance(o, np.generic) else o for o in self.options]
+        if not self.options or not all(isinstance(o, str | int | float) for o in self.options):
+            raise ValueError("A choice needs strings or numbers: look other things up in draw().")
+        self.value = self.options[0] if self.value is None else self.value
+
+    def clean(self, value: Any) -> Any:
+        if value not in self.options:
+            raise ValueError(f"{self.label} is one of {self.options}; got {value!r}.")
+        return self.options[self.options.index(value)]
+
+    def ends(self) -> list[Any]:
+        return list(self.options if len(self.options) <= 8 else [self.options[0], self.options[-1]])
+
+
+@dataclass
+class Toggle(Control):
+    """On or off."""
+
+    value: bool = False
+    label: str = ""
+
+    def clean(self, value: Any) -> bool:
+        return bool(value)
+
+    def ends(self) -> list[Any]:
+        return [False, True]
+
+
+@dataclass
+class Text(Control):
+    """A line of text. Pass it through `plots.plain` to draw it."""
+
+    value: str = ""
+    label: str = ""
+
+    def ends(self) -> list[Any]:
+        return ["", r"50% $x_1^$ <b>"]
+
+
+@dataclass
+class Button(Control):
+    """Calls `action(values)`, which may return a dict of new values. `draw` gets no argument."""
+
+    action: Callable[[dict[str, Any]], dict[str, Any] | None]
+    label: str = ""
+    value = None
+
+
+@dataclass
+class Point(Control):
+    """An (x, y) set by clicking or dragging in the axes numbered `panel`, in their units."""
+
+    value: Any = None
+    panel: int = 0
+    label: str = "Click or drag in the picture"
+
+    def clean(self, value: Any) -> Any:
+        if value is not None and np.shape(value) != (2,):
+            raise ValueError(f"A point is (x, y); got {value!r}.")
+        return None if value is None else (float(value[0]), float(value[1]))
+
+
+@dataclass
+class Drag(Control):
+    """((x, y) where the pointer went down, (x, y) where it is now) in `panel`; None at first.
+
+    On release, `on_drop(values)` is called, and may return a dict of new values; with `plays`,
+    the slider that has a play button then starts.
+    """
+
+    value: Any = None
+    panel: int = 0
+    label: str = "Drag in the picture"
+    on_drop: Callable[[dict[str, Any]], dict[str, Any] | None] | None = None
+    plays: bool = False
+
+    def clean(self, value: Any) -> Any:
+        if value is not None and np.shape(value) != (2, 2):
+            raise ValueError(f"A drag is ((x0, y0), (x1, y1)); got {value!r}.")
+        return None if value is None else tuple(map(Point().clean, value))
+
+
+@dataclass(eq=False)
+class Photo:
+    """A photo's file name, its grey pixels and, if it was uploaded, the file itself."""
+
+    name: str
+    image: np.ndarray = field(repr=False)
+    data: bytes | None = field(default=None, repr=False)
+
+
+@dataclass
+class Upload(Control):
+    """The `Photo` last chosen on the reader's computer; None at first. It goes only to Python.
+
+    With `on_photo(photo, values)`, several files can be chosen at once; it is called for each,
+    and may return a dict of new values.
+    """
+
+    label: str = "Choose a photo"
+    on_photo: Callable[[Photo, dict[str, Any]], dict[str, Any] | None] | None = None
+    value = None
+
+    def clean(self, value: Any) -> Photo | None:
+        if isinstance(value, str | os.PathLike):
+            return Photo(Path(value).name, read_image(value))
+        if value is None or isinstance(value, Photo):
+            return value
+        return Photo("photo", as_image(value))
+
+    def plain(self, value: Photo | None) -> str | None:
+        return value.name if value else None
+
+    def describe(self) -> dict[str, Any]:
+        return super().describe() | {"multiple": self.on_photo is not None}
+
+
+def as_control(name: str, given: Any, default: Any) -> Control:
+    """A control from itself or from the shorthand that `ipywidgets.interact` has."""
+    match given:
+        case Control():
+            return given
+        case bool():
+            return Toggle(given)
+        case str():
+            return Text(given)
+        case tuple([int() | float() as low, int() | float() as high, *step]) if len(step) < 2:
+            return Slider(low, high, default, *step)
+        case list() | tuple() | range() | np.ndarray():
+            return Choice(list(given), default)
+    raise TypeError(
+        f"Cannot make a control from {name}={given!r}: give (low, high) for a slider, a list for "
+        "a choice, True or False for a switch, or a Slider, Choice, Point …"
+    )

@@ -1,0 +1,130 @@
+"""A figure that is built once and then redrawn cheaply.
+
+Most of a matplotlib figure's time goes into axes, ticks and layout. A `Stage` renders those and
+the backdrop once and keeps the pixels. For each new picture it removes what the last `draw`
+added, calls `draw` again, and paints only the new artists over the kept pixels.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from PIL import Image
+
+
+class Stage:
+    """The figure that `make_figure` returns, with one `draw` at a time on top of it."""
+
+    def __init__(self, make_figure: Callable[[], Figure]) -> None:
+        self._make_figure = make_figure
+        self._build()
+
+    def show(self, draw: Callable[[Figure], object]) -> Image.Image:
+        """Replace the last drawing by this one, and return the picture."""
+        if self.figure.axes != self.axes:  # a colour bar or twin axes cannot be taken back
+            self._build()
+        self._strike()
+        draw(self.figure)
+        if self._scenery is None:  # lay out once, so that nothing jumps later
+            for _ in range(2):
+                self.figure.draw_without_rendering()
+            self.figure.set_layout_engine("none")
+        moving = self._moving()
+        scenery = [_scenery(ax) for ax in self.figure.axes], [a for a in moving if a in self._fixed]
+        if scenery != self._scenery:
+            for artist in moving:
+                artist.set_visible(False)
+            self.canvas.draw()
+            for artist in moving:
+                artist.set_visible(True)
+            self._scenery, self._pixels = scenery, self.canvas.copy_from_bbox(self.figure.bbox)
+        self.canvas.restore_region(self._pixels)
+        for ax in self.figure.axes:
+            ax.apply_aspect()
+        for artist in moving:
+            self.figure.draw_artist(artist)
+        return Image.fromarray(np.asarray(self.canvas.buffer_rgba())).convert("RGB")
+
+    def _build(self) -> None:
+        self.figure = self._make_figure()
+        self.canvas = FigureCanvasAgg(self.figure)
+        self.axes = self.figure.axes
+        self._fixed = {artist for owner in self._owners() for artist in owner.get_children()}
+        self._starts = [
+            (
+                ax.get_title(),
+                ax.dataLim.frozen(),
+                ax.viewLim.frozen(),
+                ax.ignore_existing_data_limits,
+            )
+            + (ax.get_autoscalex_on(), ax.get_autoscaley_on(), ax.axison, ax.get_aspect())
+            for ax in self.axes
+        ]
+        self._scenery: Any = None
+
+    def _owners(self) -> list[Figure | Axes]:
+        return [*self.figure.axes, self.figure]
+
+    def _strike(self) -> None:
+        """Put the figure back as `make_figure` left it."""
+        for owner in self._owners():
+            for artist in owner.get_children():
+                if artist in self._fixed:
+                    continue
+                if artist in self.figure.texts and artist.get_text() == self.figure.get_suptitle():
+                    artist.set_text("")  # the figure reuses its title
+                else:
+                    artist.remove()
+        for ax, start in zip(self.axes, self._starts, strict=True):
+            title, data, view, ax.ignore_existing_data_limits, auto_x, auto_y, ax.axison, shape = (
+                start
+            )
+            ax.title.set_text(title)
+            ax.containers.clear()
+            ax.set_prop_cycle(None)
+            ax.set_aspect(shape)
+            ax.dataLim.set(data.frozen())
+            ax.set_xlim(*view.intervalx, auto=auto_x)
+            ax.set_ylim(*view.intervaly, auto=auto_y)
+
+    def _moving(self) -> list[Any]:
+        """What `draw` added, whatever lies over that, and the titles, in the order of painting."""
+        moving: list[Artist] = []
+        for ax in self.figure.axes:
+            frame = {ax.patch, *(() if ax.axison else ax.spines.values())}
+            layers = sorted(ax.get_children(), key=Artist.get_zorder)
+            covered = False
+            for artist in layers:
+                new = artist not in self._fixed
+                if (
+                    artist in frame
+                    or isinstance(artist, Axis)
+                    or (isinstance(artist, Axes) and not new)
+                ):
+                    continue
+                covered |= new
+                if covered or artist is ax.title:
+                    moving.append(artist)
+        added = [*self.figure.texts, *self.figure.legends, *self.figure.artists]
+        moving += [artist for artist in added if artist not in self._fixed]
+        return [artist for artist in moving if artist.get_visible()]
+
+
+def _scenery(ax: Axes) -> list[Any]:
+    """All that decides how the parts of `ax` that are not redrawn look."""
+    looks: list[Any] = [
+        ax.get_xlim(),
+        ax.get_ylim(),
+        ax.get_aspect(),
+        ax.axison,
+        ax.get_facecolor(),
+    ]
+    for axis in (ax.xaxis, ax.yaxis) if ax.axison else ():
+        ticks = list(axis.get_majorticklocs())
+        looks += [axis.get_label_text(), ticks, axis.get_major_formatter().format_ticks(ticks)]
+    return looks

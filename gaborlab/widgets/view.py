@@ -1,0 +1,173 @@
+"""An explorer in a notebook: the Python half of the widget whose other half is `view.js`.
+
+The browser sends one request at a time and waits for the next `frame`. Moves made meanwhile
+overwrite each other there, so Python only ever draws the latest.
+"""
+
+import ast
+import base64
+import io
+import traceback
+from pathlib import Path
+from typing import Any
+
+import anywidget
+import traitlets
+from IPython import get_ipython
+
+from gaborlab import plots
+from gaborlab.io import read_image
+from gaborlab.widgets.controls import Drag, Photo, Point
+from gaborlab.widgets.explorer import Explorer
+
+MAX_UPLOAD_BYTES = 200 * 10**6
+OPEN_VIEWS: list["View"] = []
+
+
+class View(anywidget.AnyWidget):
+    """One display of an explorer. Running its cell again closes it and frees its figure."""
+
+    _esm = Path(__file__).with_name("view.js").read_text(encoding="utf-8")
+    _css = Path(__file__).with_name("view.css").read_text(encoding="utf-8")
+    setup = traitlets.Dict().tag(sync=True)
+    frame = traitlets.Dict().tag(sync=True)
+
+    def __init__(self, explorer: Explorer) -> None:
+        self.explorer, self.shell = explorer, get_ipython()
+        self.cell, self.run, self.expression = _current_cell(self.shell)
+        for view in [v for v in OPEN_VIEWS if v.cell == self.cell and v.run != self.run]:
+            view.close()
+        self._upload, self._frames = bytearray(), 0
+        first = self._frame("png")  # an error here is the cell's error, with its traceback
+        controls = {name: control.describe() for name, control in explorer.controls.items()}
+        setup = {"controls": controls, "width": 100 * explorer.size[0], "limit": MAX_UPLOAD_BYTES}
+        super().__init__(setup=setup, frame=first)
+        self.on_msg(lambda _, request, buffers: self.answer(request, *buffers))
+        OPEN_VIEWS.append(self)
+
+    def bundle(self) -> dict[str, Any]:
+        """The widget, and beside it a PNG for pages that run no widgets."""
+        widget = {"version_major": 2, "version_minor": 0, "model_id": self.model_id}
+        return {
+            "application/vnd.jupyter.widget-view+json": widget,
+            "image/png": base64.b64encode(self.frame["picture"]).decode(),
+        }
+
+    def answer(self, request: dict[str, Any], chunk: bytes = b"") -> None:
+        """Do what the browser asks. Every request gets a frame, which may hold an error."""
+        try:
+            self.frame = getattr(self, f"_on_{request.pop('do')}")(chunk=chunk, **request)
+        except (Exception, KeyboardInterrupt) as error:
+            self._frames += 1
+            self.frame = self.frame | {"number": self._frames, "error": _describe(error)}
+
+    def close(self) -> None:
+        if self in OPEN_VIEWS:
+            OPEN_VIEWS.remove(self)
+            self.explorer._stage = None
+            names = self.shell.user_ns if self.shell else {}
+            if names.get("Out", {}).get(self.run) is self.explorer:  # IPython keeps old results
+                del names["Out"][self.run]
+                for kept in (names, self.shell.user_ns_hidden):
+                    kept.pop(f"_{self.run}", None)
+            self.layout.close()
+        super().close()
+
+    def _on_move(self, values: dict, pointer: dict | None = None, **_: Any) -> dict:
+        """`pointer` has a control's `name`, its `start` and `now` in the panel, and if it is `up`."""
+        explorer = self.explorer.set(**values)
+        if pointer:
+            control: Any = explorer.controls[pointer["name"]]
+            start, now = (explorer.point_at(control.panel, *pointer[at]) for at in ("start", "now"))
+            explorer.set(**{pointer["name"]: (start, now) if isinstance(control, Drag) else now})
+            if pointer["up"] and getattr(control, "on_drop", None):
+                explorer.set(**control.on_drop(dict(explorer.values)) or {})
+        return self._frame()
+
+    def _on_press(self, name: str, **_: Any) -> dict:
+        button: Any = self.explorer.controls[name]
+        self.explorer.set(**button.action(dict(self.explorer.values)) or {})
+        return self._frame()
+
+    def _on_reset(self, **_: Any) -> dict:
+        self.explorer.reset()
+        return self._frame()
+
+    def _on_upload(self, name: str, file: str, start: int, last: bool, chunk: bytes) -> dict:
+        """Files come in chunks, since Jupyter's server drops a message of over 10 MB."""
+        self._upload[start:] = chunk
+        if not last:
+            return self._unchanged()
+        data, self._upload = bytes(self._upload), bytearray()
+        stream = io.BytesIO(data)
+        stream.name = file
+        photo = Photo(file, read_image(stream), data)
+        self.explorer.set(**{name: photo})
+        if on_photo := getattr(self.explorer.controls[name], "on_photo", None):
+            self.explorer.set(**on_photo(photo, dict(self.explorer.values)) or {})
+        return self._frame()
+
+    def _on_save(self, kind: str, **_: Any) -> dict:
+        """The browser downloads the figure, so no file is ever overwritten."""
+        self.send({"download": f"figure.{kind}"}, [plots.figure_bytes(self.explorer.figure, kind)])
+        return self._unchanged()
+
+    def _on_sharpen(self, ratio: float, **_: Any) -> dict:
+        """Once the hand rests, draw for a screen that has `ratio` dots to our one."""
+        stage, file = self.explorer._stage, io.BytesIO()
+        if stage is None:
+            return self._unchanged()
+        with plots.styled():
+            stage.figure.savefig(file, format="jpeg", dpi=100 * ratio, pil_kwargs=JPEG)
+        return self._unchanged() | {"picture": file.getvalue()}
+
+    def _unchanged(self) -> dict:
+        self._frames += 1
+        return self.frame | {"number": self._frames}
+
+    def _frame(self, kind: str = "jpeg") -> dict:
+        """The picture and all that goes with it. JPEG is ten times faster to write than PNG."""
+        explorer, file = self.explorer, io.BytesIO()
+        explorer.picture().save(file, kind, **(JPEG if kind == "jpeg" else {}))
+        controls = explorer.controls
+        pointers = {n: c.panel for n, c in controls.items() if isinstance(c, Point | Drag)}
+        self._frames += 1
+        return {
+            "number": self._frames,
+            "picture": file.getvalue(),
+            "values": {n: controls[n].plain(value) for n, value in explorer.values.items()},
+            "boxes": {name: explorer.panel_box(panel) for name, panel in pointers.items()},
+            "code": f"{self.expression}.set({explorer.arguments()})",
+            "error": "",
+        }
+
+
+JPEG: dict[str, Any] = {"quality": 95, "subsampling": 0}
+
+
+def _current_cell(shell: Any) -> tuple[Any, Any, str]:
+    """The running cell's identity, its execution count, and its code for this explorer."""
+    if not hasattr(shell, "kernel"):
+        return object(), None, "explorer"
+    request = shell.get_parent()
+    code = request["content"].get("code", "")
+    cell = request["metadata"].get("cellId", code)
+    if not shell.displayhook.is_active:  # shown by display(), so not the cell's last expression
+        return cell, request["header"]["msg_id"], "explorer"
+    last: Any = ast.parse(shell.transform_cell(code)).body[-1]
+    last = getattr(last, "value", last)
+    while isinstance(last, ast.Call) and getattr(last.func, "attr", "") == "set":
+        last = last.func.value  # type: ignore[attr-defined]
+    return cell, shell.displayhook.prompt_count, ast.unparse(last)
+
+
+def _describe(error: BaseException) -> str:
+    """The error, and the innermost line outside the libraries that led to it."""
+    frames = traceback.extract_tb(error.__traceback__)
+    ours = [
+        frame
+        for frame in frames
+        if not {"site-packages", "gaborlab"} & set(Path(frame.filename).parts)
+    ]
+    place = f"\nin {ours[-1].name}(): {ours[-1].line}" if ours else ""
+    return f"{type(error).__name__}: {error}{place}"
