@@ -1,0 +1,153 @@
+"""A design as a data set whose images are drawn when asked for."""
+
+import hashlib
+from dataclasses import dataclass, replace
+from functools import cache, lru_cache
+from numbers import Integral
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from tqdm.auto import tqdm
+
+from gaborlab import storage
+from gaborlab.datasets.faceset import FaceSet
+from gaborlab.gabor.layout import LONDON
+
+from .designs import DESIGNS
+from .geometry import landmarks
+from .model import POPULATIONS, FaceModel, Person
+from .shot import Shot
+
+CREDIT = (
+    "Synthetic faces, from statistics of the Face Research Lab London Set "
+    "(DeBruine & Jones 2017, CC BY 4.0)"
+)
+SETTINGS = [name for name in vars(Shot()) if name != "seed"]
+MAX_IMAGES = 1_000_000
+
+
+def synthetic(
+    design: str = "varied",
+    *,
+    people: int | None = None,
+    images: int | None = None,
+    seed: int = 0,
+    population: str = "all",
+    model: FaceModel | None = None,
+    **settings: Any,
+) -> FaceSet:
+    """Invented people, with exact landmarks and a mask of the head.
+
+    `design` is "varied", "wild" (for training a finder), GW's "facegen", "expr", "size" or
+    "controlled_uncontrolled", or KMH's "kmh_factorial" or "kmh_conditions". It sets the numbers
+    of `people` and of `images` a person, unless they are given. Another design, `seed` or
+    `population` ("all", "upper", "lower": the half of the face that varies most) has other people.
+
+    `settings` replace the design's, and are columns of the table: yaw, pitch, angle, scale,
+    expression, light_angle, light_strength, background, blur, noise and the rest of `Shot`.
+    A value is fixed, a (low, high) tuple is drawn uniformly, and a list is picked from.
+
+    >>> data = synthetic(people=3, images=2, yaw=(-30, 30), expression="smile")
+    >>> data.images[0].shape, data.landmarks.shape
+    ((224, 168), (6, 52, 2))
+    """
+    if design not in DESIGNS:
+        raise ValueError(
+            f"`design` is one of {tuple(DESIGNS)}; got {design!r}. Give counts by name: people=10."
+        )
+    plan = DESIGNS[design]
+    people = _whole("people", plan.people if people is None else people, 1)
+    images = _whole("images", plan.images if images is None else images, 1)
+    if people * images > MAX_IMAGES:
+        raise ValueError(f"At most {MAX_IMAGES:,} images fit in one set: use several seeds.")
+    if population not in POPULATIONS:
+        raise ValueError(f"`population` is one of {tuple(POPULATIONS)}; got {population!r}.")
+    if unknown := settings.keys() - SETTINGS:
+        raise TypeError(f"There is no setting {min(unknown)!r}; choose from {SETTINGS}.")
+    group = (
+        _whole("seed", seed, 0),
+        list(DESIGNS).index(design),
+        list(POPULATIONS).index(population),
+    )
+    prefix = f"{chr(ord('a') + group[1])}{seed}{population[0] * bool(group[2])}"
+    version = _code_version() + storage.fingerprint(model or FaceModel.pretrained())
+
+    sources, rows, points = [], [], []
+    for number in tqdm(range(people), "Inventing people", delay=2, leave=False):
+        for take in range(images):
+            rng = np.random.default_rng([*group, number, take, 1])
+            wanted = vars(Shot()) | plan.photos[take % len(plan.photos)] | settings
+            chances = rng.random(
+                len(SETTINGS)
+            ).tolist()  # a number each, so settings are independent
+            values = {n: _choose(n, wanted[n], c) for n, c in zip(SETTINGS, chances, strict=True)}
+            shot = Shot(**values, seed=int(rng.integers(2**31)))
+            sources.append(Drawing(model, (*group, number), population, shot, version))
+            points.append(landmarks(sources[-1].person, shot))
+            row = {"person": f"{prefix}-{number}", "shot": take} | wanted | values
+            rows.append({name: row[name] for name in row if name not in ("shape", "seed")})
+    masks = [replace(source, part="mask") for source in sources]
+    return FaceSet(
+        sources, pd.DataFrame(rows), np.array(points), LONDON, masks, f"synthetic {design}", CREDIT
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class Drawing:
+    """The recipe for one image or mask: a source of a `FaceSet`."""
+
+    model: FaceModel | None
+    seed: tuple[int, ...]
+    population: str
+    shot: Shot
+    version: str
+    part: str = "image"
+
+    @property
+    def person(self) -> Person:
+        """Who is in the picture."""
+        return _person(self.model, self.seed, self.population, self.version)
+
+    def __call__(self) -> np.ndarray:
+        from .render import draw  # numba is slow to import, and landmarks do not need it
+
+        return getattr(draw(self.person, self.shot), self.part)
+
+    def fingerprint(self) -> str:
+        """Changes with the recipe, the model and the generator's code."""
+        return hashlib.sha256(repr(replace(self, model=None)).encode()).hexdigest()
+
+
+@lru_cache(maxsize=4)
+def _person(model: FaceModel | None, seed: tuple[int, ...], population: str, _: str) -> Person:
+    """The last argument is the model's version, so that a refitted model gives new people."""
+    return (model or FaceModel.pretrained()).person(seed, population)
+
+
+@cache
+def _code_version() -> str:
+    code = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+    return hashlib.sha256(code).hexdigest()
+
+
+def _whole(name: str, value: Any, least: int) -> int:
+    if not isinstance(value, Integral) or int(value) < least:
+        raise ValueError(f"`{name}` is a whole number, at least {least}; got {value!r}.")
+    return int(value)
+
+
+def _choose(name: str, wanted: Any, chance: float) -> Any:
+    """The value of a setting that a uniform number in 0..1 selects."""
+    if name == "shape" and np.ndim(wanted) == 1:
+        return tuple(wanted)
+    if np.ndim(wanted) == 0:
+        return wanted
+    if not isinstance(wanted, tuple) and len(wanted):
+        return list(wanted)[int(chance * len(wanted))]
+    if len(wanted) != 2 or isinstance(wanted[0], str):
+        raise ValueError(
+            f"`{name}` is a value, a (low, high) tuple or a list of choices; got {wanted!r}."
+        )
+    return wanted[0] + chance * (wanted[1] - wanted[0])
