@@ -1,0 +1,11 @@
+from .alignment import FRAME as FRAME
+from .alignment import Pose as Pose
+from .alignment import Pyramid as Pyramid
+from .alignment import preprocessed as preprocessed
+from .detection import GaussianDetector as GaussianDetector
+from .ebgm import BunchDetector as BunchDetector
+from .ebgm import BunchLandmarker as BunchLandmarker
+from .face import Face as Face
+from .finder import FaceFinder as FaceFinder
+from .landmarks import GaussianLandmarker as GaussianLandmarker
+from .search import Search as Search

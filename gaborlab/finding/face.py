@@ -1,0 +1,134 @@
+"""A face in a photo: its landmarks, its pose, and the Gabor graph made from them."""
+
+import math
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gaborlab.finding.alignment import FRAME, Pose, Pyramid, examples
+from gaborlab.gabor.graph import DEFAULT_BANK, Graph
+from gaborlab.gabor.layout import Layout, layout_for
+from gaborlab.gabor.wavelets import GaborBank
+from gaborlab.storage import Storable
+
+MAX_SIDE = 2048  # of an aligned face, in pixels
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Face(Storable):
+    """What a finder returns. `face["nose_tip"]` is one landmark, in the photo's own pixels.
+
+    A face keeps a cut-out of the photo, so a saved face holds a picture; `face.graph` does not.
+    `dataclasses.replace(face, landmarks=...)` gives a corrected face with a new graph.
+    """
+
+    landmarks: np.ndarray  # (n, 2) in the photo
+    layout: Layout
+    pose: Pose
+    score: float  # the detector's; higher is more like a face
+    rounds: np.ndarray  # (r, n, 2) the landmarks at the start and after each round of the search
+    cutout: np.ndarray  # the photo around the face
+    origin: tuple[int, int, int]  # the cut-out's left and top in the photo, and its pixels' size
+    bank: GaborBank = field(default=DEFAULT_BANK)
+    noise: bool = False  # whether noise, as in GW, or the edge fills the frame past the photo
+    warped: bool = True  # whether the graph lies in the aligned frame or in the photo
+
+    @classmethod
+    def cut(
+        cls,
+        photo: Pyramid,
+        rounds: np.ndarray,
+        layout: Layout,
+        pose: Pose,
+        score: float = math.nan,
+        bank: GaborBank = DEFAULT_BANK,
+        noise: bool = False,
+        warped: bool = True,
+    ) -> "Face":
+        """The face at `pose`, whose landmarks are the last of `rounds`."""
+        octave = max(0, math.floor(math.log2(pose.scale / 1.2))) if warped else 0
+        image, step = photo.octave(octave), 2**octave
+        corners = pose.place(0.6 * np.array(FRAME) * [[1, 1], [1, -1], [-1, 1], [-1, -1]]) / step
+        margin = 2 if warped else 4 * bank.widths[-1]
+        last = np.array(image.shape[::-1]) - 1
+        left, top = np.clip(corners.min(axis=0) - margin, 0, last).astype(int).tolist()
+        right, bottom = np.clip(corners.max(axis=0) + margin, 0, last).astype(int) + 1
+        cutout, origin = image[top:bottom, left:right].copy(), (left * step, top * step, step)
+        return cls(rounds[-1], layout, pose, score, rounds, cutout, origin, bank, noise, warped)
+
+    @classmethod
+    def from_landmarks(
+        cls,
+        image: ArrayLike,
+        landmarks: ArrayLike,
+        layout: Layout | None = None,
+        bank: GaborBank = DEFAULT_BANK,
+        warp: bool = True,
+        noise: bool = False,
+    ) -> "Face":
+        """The face at known landmarks: GW's ground truth, aligned as in §4.1."""
+        layout = layout or layout_for(landmarks)
+        photo, nodes, pose = next(examples([image], [landmarks], layout))
+        return cls.cut(photo, nodes[None], layout, pose, bank=bank, noise=noise, warped=warp)
+
+    @property
+    def angle(self) -> float:
+        """Degrees, anticlockwise on the screen."""
+        return self.pose.angle
+
+    @property
+    def scale(self) -> float:
+        """Photo pixels for each pixel of the frame: 1 when the pupils are about 56 px apart."""
+        return self.pose.scale
+
+    @property
+    def aligned(self) -> np.ndarray:
+        """The face upright in the frame, (224, 168)."""
+        return self.aligned_at(FRAME)
+
+    def aligned_at(self, size: tuple[int, int]) -> np.ndarray:
+        """The aligned face at another resolution, (width, height)."""
+        if np.shape(size) != (2,) or not all(8 <= side <= MAX_SIDE for side in size):
+            raise ValueError(f"size is (width, height), each 8 to {MAX_SIDE} pixels; got {size!r}.")
+        size = (int(size[0]), int(size[1]))
+        *corner, step = self.origin
+        matrix = self.pose.matrix(size) / step
+        matrix[:, 2] += (0.5 - np.array(corner)) / step - 0.5
+        return Pyramid(self.cutout).warp(matrix, size, self.noise)
+
+    @cached_property
+    def graph(self) -> Graph:
+        """The Gabor graph, in the aligned frame unless the face was found with `warp=False`."""
+        return self.graph_with()
+
+    def graph_with(
+        self, bank: GaborBank | None = None, size: tuple[int, int] | None = None
+    ) -> Graph:
+        """The graph with other wavelets or at another (width, height), without finding again."""
+        bank = bank or self.bank
+        if self.warped or size is not None:
+            size = FRAME if size is None else size
+            aligned = self.aligned_at(size)
+            return Graph.extract(
+                aligned, self.pose.to_frame(self.landmarks, size), self.layout, bank
+            )
+        jets = Graph.extract(self.cutout, self.landmarks - self.origin[:2], self.layout, bank).jets
+        return Graph(self.landmarks, jets, self.layout, bank)
+
+    def __getitem__(self, name: str) -> np.ndarray:
+        return self.landmarks[self.layout.index(name)]
+
+    __iter__ = None  # one face is not a list of anything
+
+    def __repr__(self) -> str:
+        return (
+            f"Face(at ({self.pose.x:.0f}, {self.pose.y:.0f}), angle={self.angle:.1f}, "
+            f"scale={self.scale:.2f}, score={self.score:.2f})"
+        )
+
+    def _repr_png_(self) -> bytes:
+        from gaborlab import plots
+
+        return plots.to_png(self)

@@ -1,0 +1,99 @@
+"""What a finder asks of its two parts, so that published, rival and improved ones swap freely."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gaborlab.finding.alignment import Pose, Pyramid
+from gaborlab.gabor.layout import Layout
+
+TIGHTEST_CROP = 100  # frame pixels: a photo's shorter side must show at least this much of a face
+
+
+class Detection(NamedTuple):
+    """A place where a face may be, and the detector's score there."""
+
+    pose: Pose
+    score: float
+
+
+@dataclass(frozen=True)
+class Search:
+    """Where to look: angles up to `max_angle`, `scales` (low, high), or only next to `start`."""
+
+    max_angle: float = 45.0
+    scales: tuple[float, float] | None = None
+    start: Pose | None = None
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.max_angle <= 180:
+            raise ValueError(f"max_angle is in degrees, from 0 to 180; got {self.max_angle}.")
+        scales = self.scales
+        if scales is not None and not (np.shape(scales) == (2,) and 0.1 <= scales[0] <= scales[1]):
+            raise ValueError(
+                f"scales is (low, high), from 0.1 up, where 1 means pupils 56 px apart; got {scales}."
+            )
+        if not isinstance(self.start, Pose | None):
+            raise TypeError("start is a Pose, such as face.pose or gl.Pose.from_eyes(left, right).")
+
+    def angles(self, step: float) -> np.ndarray:
+        """Multiples of `step` that come within half a step of every allowed angle."""
+        count = math.ceil(self.max_angle / step - 0.5)
+        angles = step * np.arange(-count, count + 1)
+        return angles[angles > -180 + 1e-6]
+
+    def allows(self, angle: float) -> bool:
+        """Whether a local search may try this angle, counted from `start` if there is one."""
+        turn = angle - (self.start.angle if self.start else 0)
+        return abs((turn + 180) % 360 - 180) <= self.max_angle + 1e-6
+
+    def scale_range(
+        self, shape: tuple[int, ...], smallest: float, budget: int
+    ) -> tuple[float, float]:
+        """The scales to try in a photo of `shape`; none if low > high.
+
+        Unless `scales` says otherwise, a photo is searched as if halved until it has at most
+        `budget` pixels.
+        """
+        largest = min(shape) / TIGHTEST_CROP
+        if self.start is not None and self.scales is None:
+            return self.start.scale / 1.2, self.start.scale * 1.2
+        if self.scales is not None:
+            return self.scales[0], min(self.scales[1], largest)
+        halvings = max(0, math.ceil(math.log(math.prod(shape) / budget, 4)))
+        return smallest * 2**halvings, largest
+
+
+class Detector(Protocol):
+    """Finds where faces are."""
+
+    threshold: float  # a confirmed score above this is a face
+
+    def fit(
+        self, images: Iterable[ArrayLike], landmarks: Iterable[ArrayLike], layout: Layout
+    ) -> Self:
+        """Learn from photos and their landmarks."""
+
+    def detect(self, photo: Pyramid, search: Search) -> list[Detection]:
+        """The places worth a closer look, best first."""
+
+    def confirm(self, photo: Pyramid, landmarks: np.ndarray, detection: Detection) -> float:
+        """The final score of a detection, once its landmarks are known."""
+
+
+class Landmarker(Protocol):
+    """Moves the nodes of a detected face to their landmarks."""
+
+    noise: bool  # whether its faces are padded with noise
+
+    def fit(
+        self, images: Iterable[ArrayLike], landmarks: Iterable[ArrayLike], layout: Layout
+    ) -> Self:
+        """Learn from photos and their landmarks."""
+
+    def locate(self, photo: Pyramid, pose: Pose) -> tuple[np.ndarray, Pose]:
+        """The nodes in the photo at the start and after each round, (r, n, 2); the final pose."""
