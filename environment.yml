@@ -6,7 +6,7 @@ channels:
 dependencies:
   - python>=3.11
   - anywidget>=0.9.13
-  - charset-normalizer>=3.4
+  - beautifulsoup4>=4.13
   - ipywidgets>=8.1.5
   - joblib>=1.4
   - jupyterlab>=4.2

@@ -49,8 +49,8 @@ def find_faces(
 
     `data` is a `FaceSet`, or a list of paths or arrays. `finder` is the pretrained one unless
     given, and `options` go to its `find`, such as `best_guess=True`. `keep="graphs"` gives just the
-    graphs, which need a tenth of the memory. `start` skips the global search: it is a `Pose`, a
-    `Pose` for each image, or "eyes" for `data.eyes`.
+    graphs, which need far less memory and hold no picture. `start` skips the global search: it is
+    a `Pose`, a `Pose` for each image, or "eyes" for `data.eyes`. `workers` is all cores if None.
 
     A photo that cannot be read gives None and a warning. Each result is cached at once, so an
     interrupted run resumes; `gl.clear_cache()` empties the cache. A finder with parts of your own
@@ -67,8 +67,7 @@ def find_faces(
 
     results: list[Any] = [None] * len(sources)
     shared: dict[tuple, tuple] = {}
-    hidden = not progress or not sources
-    with tqdm(desc="Finding faces", total=len(sources), delay=1, disable=hidden, leave=False) as bar:
+    with tqdm(None, "Finding faces", len(sources), False, delay=1, disable=not progress) as bar:
         jobs = []
         for row, (source, pose) in enumerate(zip(sources, starts, strict=True)):
             content = _content_key(source) if model else None
@@ -153,9 +152,10 @@ def _find_one(job: Job, finder: Any, keep: str) -> Any:
         return Failure(str(error))
     try:
         face = finder.find(image, **job.options)
+        graph = None if face is None else face.graph  # a face keeps it, so it is cached too
     except ValueError as error:
         return Failure(str(error), refused=True)
-    result = face.graph if face is not None and keep == "graphs" else face
+    result = graph if keep == "graphs" else face
     if job.entry and _content_key(job.source) == job.content:  # not edited since the run began
         disk.write(job.entry, result)
     return result

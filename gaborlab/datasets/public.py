@@ -135,7 +135,9 @@ def _london_url(name: str) -> str:
 
 
 def _download_london(name: str, scratch: Path) -> bytes:
-    return _retrieve(_london_url(name), f"sha256:{_checksums('london')[name]}", scratch).read_bytes()
+    return _retrieve(
+        _london_url(name), f"sha256:{_checksums('london')[name]}", scratch
+    ).read_bytes()
 
 
 def _download_orl(name: str, scratch: Path) -> bytes:

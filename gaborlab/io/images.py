@@ -65,7 +65,7 @@ def read_image(file: ImageInput, *, colour: bool = False) -> np.ndarray:
 
 
 def image_shape(file: ImageInput) -> tuple[int, int]:
-    """The (H, W) that `read_image` would give, from the file's header."""
+    """The (H, W) that `read_image` would give; for most formats, from the header alone."""
     with _open(file) as image:
         width, height = image.size
         orientation = image.getexif().get(ExifTags.Base.Orientation)
@@ -108,7 +108,10 @@ def _to_unit_range(pixels: np.ndarray) -> np.ndarray:
 def _open(file: ImageInput) -> Iterator[Image.Image]:
     """Open an image within our size limit. Whatever goes wrong with it names the file."""
     if isinstance(file, str | os.PathLike):
-        with Path(file).expanduser().open("rb") as stream, _open(stream) as image:
+        path = Path(file).expanduser()
+        if path.is_dir():
+            raise IsADirectoryError(f"{path} is a folder, not a photo: name a photo in it.")
+        with path.open("rb") as stream, _open(stream) as image:
             yield image
         return
     if isinstance(file, bytes | bytearray | memoryview):

@@ -16,6 +16,7 @@ from gaborlab.io.tables import as_cell, as_key, read_numbers, read_table, read_t
 from gaborlab.storage import atomic_write
 
 SUFFIXES = (".csv", ".pts", ".tem", ".asf")
+SUMMARIES = ("total", "totals", "grand total", "sum", "mean", "average")
 
 Lines = list[tuple[int, list[str]]]  # the number and the words of each line
 
@@ -80,6 +81,9 @@ def write_landmarks(
 def _read_csv(path: Path, layout: Layout | None) -> np.ndarray:
     """Rows that carry a layout's names are put in its order, as a spreadsheet may sort them."""
     rows = read_table(path, ["x", "y"])
+    for line, row in rows.items():
+        if any(cell.lower().rstrip(":") in SUMMARIES for cell in row.values()):
+            raise ValueError(f"{path}, line {line} sums up other rows, and is no point: delete it.")
     points = _points([(line, [row["x"], row["y"]]) for line, row in rows.items()], path)
     names = [as_key(row.get("name", "")) for row in rows.values()]
     for known in [layout] if layout else [LONDON, IBUG68]:

@@ -14,6 +14,7 @@ from gaborlab.io.tables import NoHeaderError, Row, read_numbers, read_table
 
 EYE_COLUMNS = ["left_x", "left_y", "right_x", "right_y"]
 ROLES = ("train", "gallery", "probe")
+MISSING = ("", "na", "n/a", "#n/a", "nan")
 OVERLAY = ".landmarks.png"  # the ending of what `gaborlab find` draws
 CLUTTER = ("__macosx", "@eadir", "$recycle.bin", "thumbs.db")
 
@@ -62,7 +63,7 @@ def read_manifest(path: Path) -> tuple[list[Path], Columns]:
     rows = read_table(path, ["path", "person"])
     if not rows:
         raise ValueError(f"{path} lists no photos: add a row for each below the header.")
-    files, photos, spellings = Files(), [], {}
+    files, photos = Files(), []
     for line, row in rows.items():
         where = f"{path}, line {line}"
         if not row["path"] or not row["person"]:
@@ -71,12 +72,6 @@ def read_manifest(path: Path) -> tuple[list[Path], Columns]:
         if photo is None or not photo.is_file():
             raise FileNotFoundError(
                 f"{where}: there is no file {row['path']!r}. Paths count from {path.parent}."
-            )
-        first = spellings.setdefault(_fold(row["person"]), row["person"])
-        if first != row["person"]:
-            raise ValueError(
-                f"{where}: {row['person']!r} and {first!r} differ only in letter case. Spell one "
-                "person one way, or give two people different names."
             )
         photos.append(photo)
     columns = {name: _column(name, rows, path) for name in next(iter(rows.values()))}
@@ -93,7 +88,8 @@ def list_folder(folder: Path) -> tuple[list[Path], Columns]:
         raise FileNotFoundError(f"{folder} holds no photos: give it one subfolder a person.")
     if len(groups) == 1 and not loose:
         [(only, photos)] = groups.items()
-        if all(photo.parent != only for photo in photos):  # the wrapper that unzipping leaves
+        nested = sum(photo.parent != only for photo in photos)
+        if nested > len(photos) / 2:  # not a person, but the wrapper that unzipping leaves
             return list_folder(only)
     if groups and loose:
         warnings.warn(
@@ -103,8 +99,8 @@ def list_folder(folder: Path) -> tuple[list[Path], Columns]:
     pairs = [(path.name, photo) for path, photos in groups.items() for photo in photos]
     pairs = pairs or [(photo.stem, photo) for photo in loose]
     return [photo for _, photo in pairs], {
-        "person": [unicodedata.normalize("NFC", person) for person, _ in pairs],
-        "path": [photo.relative_to(folder).as_posix() for _, photo in pairs],
+        "person": [_text(person) for person, _ in pairs],
+        "path": [_text(photo.relative_to(folder).as_posix()) for _, photo in pairs],
     }
 
 
@@ -118,7 +114,7 @@ def photos_below(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
 
 def _column(name: str, rows: dict[int, Row], path: Path) -> list[Any]:
     """A column's values: numbers where all are plainly numbers, None for an empty cell."""
-    cells = {line: row[name] for line, row in rows.items() if row[name]}
+    cells = {line: row[name] for line, row in rows.items() if _is_filled(row, name)}
     values: list[Any] = list(cells.values())
     if name == "path":
         values = [value.replace("\\", "/") for value in values]
@@ -128,14 +124,35 @@ def _column(name: str, rows: dict[int, Row], path: Path) -> list[Any]:
             if role not in ROLES:
                 raise ValueError(f"{path}, line {line}: the role {role!r} is not one of {ROLES}.")
     elif name in EYE_COLUMNS:  # read together, since one may settle what another's commas mean
-        eyes = {(line, n): row[n] for line, row in rows.items() for n in EYE_COLUMNS if row.get(n)}
-        numbers = read_numbers([(line, text) for (line, _), text in eyes.items()], path)
+        eyes = [(line, n) for line, row in rows.items() for n in EYE_COLUMNS if _is_filled(row, n)]
+        numbers = read_numbers([(line, rows[line][n]) for line, n in eyes], path)
         values = [number for (_, n), number in zip(eyes, numbers, strict=True) if n == name]
     elif name != "person" and all(re.fullmatch(_PLAIN_NUMBER, value) for value in values):
         numbers = read_numbers(list(cells.items()), path)
         values = [int(number) if number.is_integer() else number for number in numbers]
+    else:
+        _check_spelling(name, cells, path)
     filled = dict(zip(cells, values, strict=True))
     return [filled.get(line) for line in rows]
+
+
+def _is_filled(row: Row, name: str) -> bool:
+    return name in ("path", "person") or row.get(name, "").lower() not in MISSING
+
+
+def _check_spelling(name: str, cells: dict[int, str], path: Path) -> None:
+    """`Ann` and `ann` may be one person or two, which would spoil every rate."""
+    spellings: dict[str, str] = {}
+    for line, text in cells.items():
+        if (first := spellings.setdefault(_fold(text), text)) != text:
+            message = (
+                f"{path}, line {line}: {text!r} and {first!r} in the column {name!r} differ only "
+                "in letter case. Spell them alike, or make them differ more."
+            )
+            if name == "person":
+                raise ValueError(message)
+            warnings.warn(message, stacklevel=2)
+            return
 
 
 def _is_manifest(path: Path) -> bool:
@@ -168,4 +185,10 @@ def _by_folded_name(folder: Path) -> dict[str, Path]:
 
 
 def _fold(name: str) -> str:
-    return unicodedata.normalize("NFD", name).casefold()
+    return unicodedata.normalize("NFD", _text(name)).casefold()
+
+
+def _text(name: str) -> str:
+    """A file's name as the same text on each system and in each locale."""
+    raw = name.encode(errors="surrogateescape")
+    return unicodedata.normalize("NFC", raw.decode(errors="backslashreplace"))

@@ -2,22 +2,23 @@
 
 import csv
 import io
-import math
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import cast
 
-import charset_normalizer
+from bs4 import UnicodeDammit
 
 MAX_BYTES = 64 * 2**20
 MAX_TITLE_ROWS = 50
+MAX_HEADER = 100_000  # characters
 SEPARATORS = ",;\t|"
 
 Row = dict[str, str]
 
-_NUMBER = re.compile(r"[+-]?([0-9]+([.,][0-9]*)?|[.,][0-9]+)([eE][+-]?[0-9]+)?")
-_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]?,[0-9]{3}")  # as a pixel position, below 100,000
+# Thousands may be set off, up to the 99,999 that a pixel position can reach.
+_NUMBER = re.compile(r"[+-]?(([1-9]\d?[, ']\d{3}|\d+)(\.\d*)?|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 
 
 class NoHeaderError(ValueError):
@@ -28,12 +29,10 @@ def read_text(path: Path) -> str:
     """The text of a file in UTF-8, UTF-16 or Windows-1252, with any line ends as newlines."""
     if path.stat().st_size > MAX_BYTES:
         raise ValueError(f"{path} is over the limit of {MAX_BYTES >> 20} MiB for text: split it.")
-    text = charset_normalizer.from_bytes(
-        path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=math.inf
-    ).best()
-    if text is None or "\0" in str(text):
+    text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "cp1252"]).unicode_markup
+    if text is None or "\0" in text:
         raise ValueError(f"{path} is not plain text: save it as text or CSV, in UTF-8.")
-    return re.sub(r"\r+\n?", "\n", unicodedata.normalize("NFC", str(text)))
+    return re.sub(r"\r+\n?", "\n", unicodedata.normalize("NFC", text))
 
 
 def read_table(path: Path, required: Sequence[str]) -> dict[int, Row]:
@@ -42,12 +41,13 @@ def read_table(path: Path, required: Sequence[str]) -> dict[int, Row]:
     Column names come in lower case with `_` for spaces. Cells stay text, so `007` is kept.
     """
     text = read_text(path)
-    for separator in SEPARATORS:
-        records = _records(text, separator, path)
-        for _, (_, cells) in zip(range(MAX_TITLE_ROWS), records, strict=False):
+    lines = io.StringIO(text).readlines()
+    for start, first in enumerate(lines[:MAX_TITLE_ROWS]):
+        for separator in SEPARATORS:
+            [cells] = csv.reader([first[:MAX_HEADER]], delimiter=separator, skipinitialspace=True)
             header = [as_key(cell) for cell in cells]
             if set(required) <= set(header):
-                return _rows(header, records, path)
+                return _rows(header, _records(lines, start + 1, separator, path), path)
     raise NoHeaderError(
         f"{path} has no header row with the columns {' and '.join(required)}: add one, such as "
         f"'{','.join(required)}'. The file starts with {text[:60]!r}."
@@ -60,7 +60,7 @@ def as_key(name: str) -> str:
     >>> as_key("Left X"), as_key("# left-x")
     ('left_x', 'left_x')
     """
-    return re.sub(r"[\s_-]+", "_", name.lower().lstrip("# "))
+    return re.sub(r"[\s_-]+", "_", name.strip().lower().lstrip("# "))
 
 
 def as_cell(text: str) -> str:
@@ -72,16 +72,20 @@ def as_cell(text: str) -> str:
     return f"'{text}" if str(text).lstrip().startswith(("=", "+", "-", "@")) else str(text)
 
 
-def _records(text: str, separator: str, path: Path) -> Iterator[tuple[int, list[str]]]:
-    """The line number and the cells of each record that is not empty."""
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+def _records(
+    lines: list[str], start: int, separator: str, path: Path
+) -> Iterator[tuple[int, list[str]]]:
+    """The line number and the cells of each record after line `start` that is not empty."""
+    reader = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True, strict=True)
+    line = start + 1
     try:
         for record in reader:
-            cells = [cell.strip() for cell in record]
+            cells = [re.sub("[\xa0\u202f]", " ", cell).strip() for cell in record]
             if any(cells):
-                yield reader.line_num, cells
+                yield line, cells
+            line = start + 1 + reader.line_num
     except csv.Error as error:
-        raise ValueError(f"{path}, line {reader.line_num}: {error}. Check its quotes.") from error
+        raise ValueError(f"{path}, line {line}: {error}. Check its quotes.") from error
 
 
 def _rows(
@@ -105,25 +109,34 @@ def _rows(
 
 
 def read_numbers(cells: Sequence[tuple[int, str]], path: Path) -> list[float]:
-    """A file's coordinates from (line number, text), with decimal points or decimal commas.
+    """A file's numbers from (line number, text), all with decimal points or all with commas.
 
-    >>> read_numbers([(1, "12,5"), (1, "1,250")], Path("points.csv"))
-    [12.5, 1.25]
+    >>> read_numbers([(1, "12,5"), (1, "1,250"), (2, "1.030,5")], Path("points.csv"))
+    [12.5, 1.25, 1030.5]
     """
-    numbers = []
-    for line, text in cells:
-        number = float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else math.nan
-        if not abs(number) < 1e9:
+    english = [_number(text) for _, text in cells]
+    if None not in english and not any("," in text for _, text in cells):
+        return cast(list[float], english)
+    swap = str.maketrans(".,", ",.")
+    continental = [_number(text.translate(swap)) for _, text in cells]
+    readings = [numbers for numbers in (english, continental) if None not in numbers]
+    if len(readings) == 1:
+        return cast(list[float], readings[0])
+    for (line, text), *numbers in zip(cells, english, continental, strict=True):
+        if numbers == [None, None]:
             raise ValueError(
                 f"{path}, line {line}: {text[:40]!r} is not a coordinate. Write a plain number, "
-                "such as 1234.5, with no unit or thousands separator."
+                "such as 1234.5."
             )
-        numbers.append(number)
-    commas = [(line, text) for line, text in cells if "," in text]
-    if commas and all(_THOUSANDS.fullmatch(text) for _, text in commas):
-        line, text = commas[0]
-        raise ValueError(
-            f"{path}, line {line}: the comma in {text!r} may mark decimals or thousands. Write "
-            f"{text.replace(',', '.')} or {text.replace(',', '')}."
-        )
-    return numbers
+    line, text = next((line, text) for line, text in cells if "," in text)
+    doubt = "may mark decimals or thousands" if readings else "does not fit the other numbers"
+    raise ValueError(
+        f"{path}, line {line}: the comma in {text!r} {doubt}. Write all numbers like 1234.5."
+    )
+
+
+def _number(text: str) -> float | None:
+    if not _NUMBER.fullmatch(text):
+        return None
+    number = float(re.sub("[, ']", "", text))
+    return number if abs(number) < 1e9 else None

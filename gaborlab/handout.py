@@ -1,0 +1,86 @@
+"""Hand out the course's notebooks, and open them in JupyterLab."""
+
+import hashlib
+import json
+from pathlib import Path
+
+from gaborlab import locations
+from gaborlab.storage import atomic_write
+
+TOUR = "00_tour.ipynb"
+RECORD = ".gaborlab-course.json"  # what was handed out, to tell a changed file from an old one
+MAX_MESSAGE_BYTES = 512 * 2**20  # the server's own 10 MiB silently drops an uploaded photo
+
+
+def copy_course(folder: Path, solutions: bool | None = None) -> list[Path]:
+    """Copy the course into `folder`, and give the files that were changed there and so kept.
+
+    With `solutions=False` the cells tagged `solution` are left out. With None, the folder stays as
+    it was last handed out.
+    """
+    source = locations.notebooks_folder()
+    if not (source / TOUR).is_file():
+        raise FileNotFoundError(f"The course is missing from {source}: install gaborlab again.")
+    if folder.resolve() == source.resolve():
+        if solutions is False:
+            raise ValueError(f"{folder} holds the originals: name another folder for the handout.")
+        return []
+    had_solutions, handed_out = _read_record(folder)
+    solutions = had_solutions if solutions is None else solutions
+    kept = []
+    for original in sorted(source.rglob("*")):
+        name = original.relative_to(source)
+        if original.is_dir() or any(part.startswith((".", "__")) for part in name.parts):
+            continue
+        content, copy = original.read_bytes(), folder / name
+        if not solutions and name.suffix == ".ipynb":
+            content = _without_solutions(content)
+        present = _digest(copy.read_bytes()) if copy.exists() else None
+        if present not in (None, _digest(content), handed_out.get(name.as_posix())):
+            kept.append(copy)
+            continue
+        if present != _digest(content):
+            with atomic_write(copy, overwrite=True) as file:
+                file.write(content)
+        handed_out[name.as_posix()] = _digest(content)
+    with atomic_write(folder / RECORD, overwrite=True) as file:
+        file.write(json.dumps({"solutions": solutions, "files": handed_out}, indent=1).encode())
+    return kept
+
+
+def open_lab(folder: Path, browser: bool = True, port: int | None = None) -> None:
+    """Serve `folder` on loopback, behind Jupyter's token, until the user stops it."""
+    from jupyterlab.labapp import LabApp
+
+    LabApp.launch_instance(
+        [
+            "--ServerApp.ip=127.0.0.1",
+            "--ServerApp.allow_root=True",
+            f"--ServerApp.root_dir={folder.resolve()}",
+            f"--ServerApp.tornado_settings={ {'websocket_max_message_size': MAX_MESSAGE_BYTES} }",
+            f"--LabApp.default_url=/lab/tree/{TOUR}",
+            *([] if browser else ["--no-browser"]),
+            *([] if port is None else [f"--port={port}"]),
+        ]
+    )
+
+
+def _without_solutions(content: bytes) -> bytes:
+    notebook = json.loads(content)
+    notebook["cells"] = [
+        cell for cell in notebook["cells"] if "solution" not in cell["metadata"].get("tags", [])
+    ]
+    return f"{json.dumps(notebook, indent=1, ensure_ascii=False)}\n".encode()
+
+
+def _read_record(folder: Path) -> tuple[bool, dict[str, str]]:
+    """Without a record, each file that differs from ours counts as the user's."""
+    try:
+        record = json.loads((folder / RECORD).read_bytes())
+        return bool(record["solutions"]), dict(record["files"])
+    except (OSError, ValueError, KeyError, TypeError):
+        return True, {}
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()

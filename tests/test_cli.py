@@ -1,0 +1,161 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import gaborlab as gl
+from gaborlab import handout
+from gaborlab.cli import main
+
+
+@pytest.fixture(autouse=True)
+def scratch(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="module")
+def portrait():
+    return Image.open(gl.datasets.samples().sources[1].path).convert("L").reduce(2)
+
+
+def printed_points(output):
+    rows = [line.split() for line in output.splitlines() if line.startswith("  ")]
+    return [row[0] for row in rows], np.array([row[1:] for row in rows], float)
+
+
+def test_find_prints_landmarks_and_draws_them_in_place(portrait, capsys):
+    portrait.save("a.png")
+    assert main(["find", "a.png"]) == 0
+    face = gl.FaceFinder.pretrained().find(gl.read_image("a.png"))
+    names, points = printed_points(capsys.readouterr().out)
+    assert names == list(face.layout.names)
+    np.testing.assert_allclose(points, face.landmarks, atol=0.051)
+    overlay = gl.read_image("a.landmarks.png", colour=True)
+    x, y = ((points + 0.5) * len(overlay) / portrait.height).astype(int).T
+    assert np.mean(overlay[y, x, 0] - overlay[y, x, 2] > 0.3) > 0.9  # orange dots on a grey photo
+
+
+def test_each_format_gives_the_same_landmarks(portrait, capsys):
+    names = ["a.png", "a.pgm", "a.tif", "a.bmp", "a.gif", "a.jpg", "a.webp", "a.heic"]
+    for name in names:
+        portrait.save(name, **{"quality": 98} if name in names[5:] else {})
+    assert main(["find", "--no-overlay", *names]) == 0
+    points = printed_points(capsys.readouterr().out)[1].reshape(8, 52, 2)
+    assert (points[:5] == points[0]).all()
+    assert np.median(np.abs(points[5:] - points[0]), axis=(1, 2)).max() < 0.5  # these are lossy
+
+
+def test_find_overwrites_only_when_asked(portrait):
+    for folder in ("ann", "bob"):
+        Path(folder).mkdir()
+        portrait.save(f"{folder}/1.png")
+    Path("1.landmarks.png").write_bytes(b"mine")
+    main(["find", "ann/1.png"])
+    assert Path("1.landmarks.png").read_bytes() == b"mine"
+    Path("1-2.landmarks.png").unlink()
+    main(["find", "ann", "bob", "--overwrite"])
+    assert gl.read_image("1.landmarks.png").shape == gl.read_image("1-2.landmarks.png").shape
+
+
+def test_a_bad_photo_does_not_lose_the_rest(portrait, capsys):
+    portrait.save("good.jpg")
+    Path("cut.jpg").write_bytes(Path("good.jpg").read_bytes()[:3000])
+    Image.new("L", (99, 99)).save("blank.png")
+    assert main(["find", "cut.jpg", "absent.jpg", "blank.png", "good.jpg", "--out", "o"]) == 1
+    out, err = capsys.readouterr()
+    assert "cut.jpg is cut off" in err and "absent.jpg" in err and "blank.png: no face" in out
+    assert [path.name for path in Path("o").iterdir()] == ["good.landmarks.png"]
+
+
+def test_find_all(portrait, capsys):
+    Image.fromarray(np.hstack([portrait, portrait])).save("two.png")
+    assert main(["find", "--all", "--no-overlay", "two.png"]) == 0
+    assert "face 2 of 2" in capsys.readouterr().out
+
+
+def test_find_in_an_ascii_locale(portrait):
+    portrait.save("Zoë.png")
+    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    command = [sys.executable, "-m", "gaborlab", "find", "--no-overlay", "Zoë.png"]
+    done = subprocess.run(command, env=os.environ | ascii_only, capture_output=True, check=True)
+    assert b"face 1 of 1" in done.stdout
+
+
+def notebook(*sources):
+    cells = [
+        {"source": s, "metadata": {"tags": ["solution"]} if s == "42" else {}} for s in sources
+    ]
+    return json.dumps({"cells": cells}).encode()
+
+
+def cells(path):
+    return [cell["source"] for cell in json.loads(Path(path).read_bytes())["cells"]]
+
+
+@pytest.fixture
+def originals(monkeypatch):
+    folder = Path("originals")
+    (folder / ".ipynb_checkpoints").mkdir(parents=True)
+    for name in (handout.TOUR, "01.ipynb", ".ipynb_checkpoints/01.ipynb"):
+        (folder / name).write_bytes(notebook("π?", "42"))
+    monkeypatch.setattr(gl.locations, "notebooks_folder", lambda: folder)
+    return folder
+
+
+def test_lab_keeps_changed_notebooks_and_updates_the_others(originals, capsys):
+    main(["lab", "mine", "--copy-only"])
+    Path("mine/01.ipynb").write_bytes(notebook("my notes"))
+    for name in (handout.TOUR, "01.ipynb"):
+        (originals / name).write_bytes(notebook("a new edition"))
+    for _ in range(2):
+        main(["lab", "mine", "--copy-only"])
+        assert cells("mine/01.ipynb") == ["my notes"] and "01.ipynb" in capsys.readouterr().out
+    assert cells(f"mine/{handout.TOUR}") == ["a new edition"]
+    assert not Path("mine/.ipynb_checkpoints").exists()
+
+
+def test_a_handout_stays_without_solutions(originals):
+    for options, expected in [
+        ([], ["π?", "42"]),
+        (["--no-solutions"], ["π?"]),
+        ([], ["π?"]),
+        (["--solutions"], ["π?", "42"]),
+    ]:
+        main(["lab", "class", "--copy-only", *options])
+        assert cells("class/01.ipynb") == expected
+    assert main(["lab", str(originals), "--copy-only", "--no-solutions"]) == 1
+    assert cells(originals / "01.ipynb") == ["π?", "42"]
+
+
+def test_lab_serves_the_tour_on_loopback_behind_a_token(tmp_path):
+    import requests
+
+    folders = ("JUPYTER_RUNTIME_DIR", "JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR")
+    settings = os.environ | {name: str(tmp_path / "jupyter") for name in folders}
+    command = [sys.executable, "-m", "gaborlab", "lab", "my course", "--no-browser", "--port=0"]
+    with subprocess.Popen(command, env=settings, stderr=subprocess.PIPE) as server:
+        try:
+            assert any(b"?token=" in line for line in server.stderr)
+            [about] = (tmp_path / "jupyter").glob("jpserver-*.json")
+            about = json.loads(about.read_bytes())
+            assert about["url"].startswith("http://127.0.0.1:")
+            session, token = requests.Session(), {"token": about["token"]}
+            session.trust_env = False
+            tour = f"{about['url']}api/contents/{handout.TOUR}"
+            assert session.get(tour, timeout=60).status_code == 403
+            assert session.get(tour, params=token, timeout=60).json()["type"] == "notebook"
+            assert handout.TOUR in session.get(about["url"], params=token, timeout=60).url
+        finally:
+            server.kill()
+
+
+def test_reproduce_passes_its_arguments_on(monkeypatch):
+    calls = []
+    monkeypatch.setattr(gl.experiments, "reproduce", lambda *arguments: calls.append(arguments))
+    assert main(["reproduce", "a", "b", "--data", "photos", "--out", "tables", "--quick"]) == 0
+    assert calls == [(["a", "b"], Path("photos"), Path("tables"), True)]

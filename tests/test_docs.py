@@ -1,0 +1,73 @@
+"""The manual's Python examples run, and its links lead somewhere."""
+
+import doctest
+import re
+import shutil
+import tomllib
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pytest
+from PIL import Image
+
+import gaborlab as gl
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("*/README.md")), *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [page for page in PAGES if not page.parent.name.startswith(".")]
+EXAMPLE = re.compile(r"^```(?:python|pycon)\n(.*?)^```", re.DOTALL | re.MULTILINE)
+
+
+def text(page):
+    return page.read_text(encoding="utf-8")
+
+
+def name(page):
+    return page.relative_to(ROOT).as_posix()
+
+
+@pytest.fixture(scope="module")
+def reader_files(tmp_path_factory):
+    """What the examples take the reader to have."""
+    folder = tmp_path_factory.mktemp("reader")
+    for file, source in zip(["photo.jpg", "other.jpg"], gl.datasets.samples().sources, strict=True):
+        Image.open(source.path).save(folder / file, quality=95)
+    face = gl.FaceFinder.pretrained().find(gl.read_image(folder / "photo.jpg"), best_guess=True)
+    gl.write_landmarks(folder / "photo.pts", face)
+    data = gl.datasets.synthetic(people=8, images=3)
+    for row, (person, image) in enumerate(zip(data.people, data.images, strict=True)):
+        path = folder / "my_photos" / person / f"{row}.png"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        Image.fromarray((image * 255).astype(np.uint8)).save(path)
+        gl.write_landmarks(path.with_suffix(".pts"), data.landmarks[row])
+    return folder
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if EXAMPLE.search(text(page))], ids=name)
+def test_examples_run(page, reader_files, tmp_path, monkeypatch, request):
+    monkeypatch.chdir(shutil.copytree(reader_files, tmp_path / "work"))
+    request.addfinalizer(lambda: plt.close("all"))
+    names = {}
+    for example in EXAMPLE.finditer(text(page)):
+        code, line = example[1], text(page).count("\n", 0, example.start(1))
+        for dataset in re.findall(r"\b(london|orl)\(", code):
+            request.getfixturevalue(dataset)  # skips the rest of the page without that set
+        if code.startswith(">>>"):
+            test = doctest.DocTestParser().get_doctest(code, names, page.name, str(page), line)
+            assert not doctest.DocTestRunner().run(test, clear_globs=False).failed
+            names = test.globs
+        else:
+            exec(compile("\n" * line + code, page, "exec"), names)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=name)
+def test_links_lead_to_files(page):
+    targets = re.findall(r"\]\((?!\w+:)([^)#\s]+)", EXAMPLE.sub("", text(page)))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_conda_gets_what_pip_gets():
+    wanted = tomllib.loads(text(ROOT / "pyproject.toml"))["project"]["dependencies"]
+    listed = re.findall(r"- (\S+)", text(ROOT / "environment.yml").replace("-base>", ">"))
+    assert set(wanted) <= set(listed)

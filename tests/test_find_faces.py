@@ -1,0 +1,189 @@
+import os
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import gaborlab as gl
+from gaborlab.datasets import cache
+
+QUICK = {"start": gl.Pose(84, 112), "best_guess": True}
+
+
+@pytest.fixture(autouse=True)
+def empty_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("GABORLAB_CACHE", str(tmp_path / "cache"))
+
+
+@pytest.fixture(scope="module")
+def faces():
+    return gl.datasets.synthetic(people=4, images=1)
+
+
+@pytest.fixture
+def photos(tmp_path, faces):
+    paths = [tmp_path / f"{row}.png" for row in range(len(faces))]
+    for path, image in zip(paths, faces.images, strict=True):
+        Image.fromarray((image * 255).astype(np.uint8)).save(path)
+    return paths
+
+
+@pytest.fixture
+def searches(monkeypatch):
+    """One entry for each time that a finder really runs."""
+    calls, find = [], gl.FaceFinder.find
+
+    def counted(self, image, **options):
+        calls.append(options)
+        return find(self, image, **options)
+
+    monkeypatch.setattr(gl.FaceFinder, "find", counted)
+    return calls
+
+
+def jets(found):
+    return np.array([getattr(item, "graph", item).jets for item in found])
+
+
+@pytest.mark.parametrize("keep", ["faces", "graphs"])
+def test_a_second_run_comes_from_the_cache(faces, searches, keep):
+    first, second = (gl.find_faces(faces, keep=keep, **QUICK) for _ in range(2))
+    assert len(searches) == 4
+    direct = [gl.FaceFinder.pretrained().find(image, **QUICK) for image in faces.images]
+    np.testing.assert_array_equal(jets(first), jets(direct))
+    np.testing.assert_array_equal(jets(second), jets(direct))
+    if keep == "graphs":
+        assert isinstance(second[0], gl.Graph) and second[0].layout is second[3].layout
+    else:
+        np.testing.assert_array_equal(second[1].aligned, direct[1].aligned)
+
+
+def test_no_face_is_cached_too(searches):
+    assert [gl.find_faces([np.zeros((90, 90))]) for _ in range(2)] == [[None], [None]]
+    assert len(searches) == 1
+
+
+def test_a_changed_photo_is_never_stale_and_a_moved_one_is_known(photos, searches):
+    before = gl.find_faces(photos[:1], **QUICK)
+    gl.find_faces([photos[0].rename(photos[0].with_name("moved.png"))], **QUICK)
+    assert len(searches) == 1
+    shutil.copy(photos[1], photos[0])
+    assert not np.allclose(jets(gl.find_faces(photos[:1], **QUICK)), jets(before))
+
+
+def test_another_model_setting_or_code_is_never_stale(faces, searches, monkeypatch):
+    finder = gl.FaceFinder.pretrained()
+    gl.find_faces(faces[0], finder, **QUICK)
+    gl.find_faces(faces[0], finder, warp=False, **QUICK)
+    gl.find_faces(faces[0], finder, **QUICK | {"start": gl.Pose(85, 112)})
+    finder.bank = gl.GaborBank(levels=3)
+    assert jets(gl.find_faces(faces[0], finder, **QUICK)).shape == (1, 52, 24)
+    monkeypatch.setattr(cache, "_code_version", lambda: "later")
+    gl.find_faces(faces[0], finder, **QUICK)
+    assert len(searches) == 5
+
+
+def test_a_finder_of_ones_own_is_not_cached(faces, searches):
+    class Mine(gl.FaceFinder):
+        pass
+
+    finder = Mine()
+    vars(finder).update(vars(gl.FaceFinder.pretrained()))
+    for _ in range(2):
+        gl.find_faces(faces[0], finder, **QUICK)
+    assert len(searches) == 2
+
+
+def test_a_bad_photo_is_reported_and_the_rest_are_kept(photos):
+    photos[1].write_bytes(photos[1].read_bytes()[:500])
+    photos[2].unlink()
+    with pytest.warns(UserWarning, match=r"(?s)2 of 4 images failed.*1\.png.*2\.png"):
+        found = gl.find_faces(photos, **QUICK)
+    assert [face is None for face in found] == [False, True, True, False]
+
+
+def test_an_interrupted_run_resumes(faces, searches, monkeypatch):
+    find = gl.FaceFinder.find
+
+    def interrupted(self, image, **options):
+        if len(searches) == 3:
+            raise KeyboardInterrupt
+        return find(self, image, **options)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(gl.FaceFinder, "find", interrupted)
+        gl.find_faces(faces, **QUICK)
+    assert None not in gl.find_faces(faces, **QUICK) and len(searches) == 4
+
+
+def test_a_damaged_entry_or_a_blocked_cache_only_costs_time(faces, tmp_path, monkeypatch):
+    expected = jets(gl.find_faces(faces[0], **QUICK))
+    [entry] = cache.folder().iterdir()
+    entry.write_bytes(entry.read_bytes()[:1000])
+    np.testing.assert_array_equal(jets(gl.find_faces(faces[0], **QUICK)), expected)
+    monkeypatch.setenv("GABORLAB_CACHE", str(entry))  # a file, so nothing can be made in it
+    np.testing.assert_array_equal(jets(gl.find_faces(faces[0], **QUICK)), expected)
+
+
+def test_the_limit_drops_what_was_unused_for_longest(faces, searches, monkeypatch):
+    gl.find_faces(faces[:3], keep="graphs", **QUICK)
+    for entry in cache.folder().iterdir():
+        os.utime(entry, (1e9, 1e9))
+    gl.find_faces(faces[0], keep="graphs", **QUICK)
+    limit = 2.5 * entry.stat().st_size
+    monkeypatch.setattr(cache, "limit_bytes", lambda: limit)
+    gl.find_faces(faces[3], keep="graphs", **QUICK)
+    assert len(list(cache.folder().iterdir())) == 2
+    monkeypatch.setattr(cache, "limit_bytes", lambda: 10**9)
+    gl.find_faces(faces[[0, 3]], keep="graphs", **QUICK)
+    assert len(searches) == 4
+
+
+def test_clearing_deletes_only_entries(faces):
+    assert gl.clear_cache() == 0
+    gl.find_faces(faces[0], **QUICK)
+    (cache.folder() / "mine.npz").touch()
+    assert gl.clear_cache() > 0
+    assert [path.name for path in cache.folder().iterdir()] == ["mine.npz"]
+
+
+def test_starting_from_the_eyes(faces, searches):
+    found = gl.find_faces(faces[:2], start="eyes", best_guess=True)
+    assert [call["start"] for call in searches] == [gl.Pose.from_eyes(*e) for e in faces.eyes[:2]]
+    assert np.abs(found[0].landmarks[:2] - faces.eyes[0]).max() < 8
+
+
+def test_mistakes_raise(faces, photos):
+    assert gl.find_faces([]) == []
+    with pytest.raises(ValueError, match="max_angle"):
+        gl.find_faces(faces, max_angle=-1)
+    with pytest.raises(TypeError, match="bestguess"):
+        gl.find_faces(faces, bestguess=True)
+    with pytest.raises(ValueError, match="not fitted"):
+        gl.find_faces(faces, gl.FaceFinder())
+    with pytest.raises(ValueError, match="left_x"):
+        gl.find_faces(photos, start="eyes")
+    with pytest.raises(TypeError, match="datasets.folder"):
+        gl.find_faces("photos")
+
+
+SCRIPT = """
+import multiprocessing
+import gaborlab as gl
+
+multiprocessing.set_start_method("spawn", force=True)
+data = gl.datasets.synthetic(people=4, images=1)
+gl.find_faces(data, workers=2, start=gl.Pose(84, 112), best_guess=True)
+"""
+
+
+def test_spawned_workers_of_a_plain_script_give_the_same(faces, searches, tmp_path):
+    (tmp_path / "script.py").write_text(SCRIPT, encoding="ascii")
+    subprocess.run([sys.executable, tmp_path / "script.py"], check=True)
+    found = gl.find_faces(faces, **QUICK)
+    assert not searches
+    direct = gl.find_faces(faces, cache=False, **QUICK)
+    np.testing.assert_allclose(jets(found), jets(direct), atol=1e-3 * np.abs(jets(direct)).max())

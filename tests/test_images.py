@@ -1,0 +1,121 @@
+import io
+
+import numpy as np
+import pytest
+from PIL import Image, ImageOps
+
+import gaborlab as gl
+from gaborlab.io import image_shape
+
+Y, X = np.mgrid[:48, :64]
+GREY = (120 + 60 * np.sin(X / 9) + 50 * np.cos(Y / 7 + X / 20)).astype(np.uint8)
+COLOUR = np.dstack([GREY, GREY[::-1], GREY[:, ::-1]])
+LUMA = COLOUR @ [0.299, 0.587, 0.114] / 255
+
+
+@pytest.mark.parametrize(
+    ("name", "mode", "options", "tolerance"),
+    [
+        *((f"a.{kind}", "RGB", {}, 0.003) for kind in ("png", "bmp", "ppm", "tif", "jp2")),
+        ("a.tif", "RGB", {"compression": "tiff_lzw"}, 0.003),
+        ("a.webp", "RGB", {"lossless": True}, 0.003),
+        ("a.JPG", "RGB", {"quality": 98}, 0.015),
+        ("a.jpg", "RGB", {"quality": 98, "progressive": True}, 0.015),
+        ("a.jpg", "CMYK", {"quality": 98}, 0.02),
+        ("a.tif", "CMYK", {}, 0.003),
+        ("a.tif", "LAB", {}, 0.025),
+        ("a.heic", "RGB", {"quality": 95}, 0.03),
+        ("a.png", "RGBA", {}, 0.003),
+        *((f"a.{kind}", "L", {}, 0.003) for kind in ("png", "pgm", "gif")),
+    ],
+)
+def test_each_format_gives_the_same_picture(tmp_path, name, mode, options, tolerance):
+    Image.fromarray(COLOUR).convert(mode).save(tmp_path / name, **options)
+    bare = (tmp_path / name).rename(tmp_path / "no extension é")
+    image = gl.read_image(bare)
+    assert image.dtype == np.float32 and image_shape(bare) == image.shape
+    np.testing.assert_allclose(image, LUMA, atol=tolerance)
+
+
+def encoded(image, kind="PNG", **options):
+    file = io.BytesIO()
+    image.save(file, kind, **options)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("kind", ["PNG", "GIF", "BMP"])
+def test_a_palette_gives_brightness_not_indices(kind):
+    image = Image.fromarray(COLOUR).quantize(64)
+    expected = np.asarray(image.convert("RGB")) @ [0.299, 0.587, 0.114] / 255
+    np.testing.assert_allclose(gl.read_image(encoded(image, kind)), expected, atol=0.003)
+
+
+@pytest.mark.parametrize("kind", ["PNG", "TIFF", "PPM"])
+@pytest.mark.parametrize("step", [1, 257])
+def test_sixteen_bits_are_neither_clipped_nor_stretched(kind, step):
+    pixels = GREY.astype(np.uint16) * step
+    image = gl.read_image(encoded(Image.fromarray(pixels), kind))
+    np.testing.assert_allclose(image, pixels / 65535, rtol=1e-6)
+
+
+@pytest.mark.parametrize("white", [1, 255])
+def test_float_tiff(white):
+    pixels = (GREY / 255 * white).astype(np.float32)
+    image = gl.read_image(encoded(Image.fromarray(pixels), "TIFF"))
+    np.testing.assert_allclose(image, GREY / 255, atol=1e-6)
+
+
+def test_transparent_pixels_lie_on_white():
+    pixels = np.array([[[0, 0, 0, 0], [0, 0, 0, 51], [0, 0, 0, 255]]], np.uint8)
+    np.testing.assert_allclose(gl.read_image(encoded(Image.fromarray(pixels))), [[1, 0.8, 0]])
+    gif = encoded(Image.fromarray(np.uint8([[0, 51]])), "GIF", transparency=0)
+    np.testing.assert_allclose(gl.read_image(gif), [[1, 0.2]])
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "TIFF", "WEBP", "HEIF"])
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_exif_orientation(kind, orientation):
+    stored = Image.fromarray(GREY)
+    exif = stored.getexif()
+    exif[0x0112] = orientation
+    expected = np.asarray(ImageOps.exif_transpose(stored)) / 255
+    file = encoded(Image.fromarray(GREY), kind, exif=exif.tobytes())
+    assert image_shape(file) == expected.shape
+    np.testing.assert_allclose(gl.read_image(file), expected, atol=0.06)
+
+
+def test_colour_and_open_files():
+    file = encoded(Image.fromarray(COLOUR))
+    np.testing.assert_allclose(gl.read_image(memoryview(file), colour=True), COLOUR / 255, 1e-6)
+    np.testing.assert_array_equal(gl.read_image(io.BytesIO(file)), gl.read_image(file))
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "PPM", "BMP", "GIF", "TIFF", "WEBP", "HEIF"])
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_a_cut_off_file_is_named(tmp_path, kind):
+    file = encoded(Image.fromarray(COLOUR), kind)
+    for length in (0, 20, len(file) * 2 // 3):
+        (tmp_path / "half.img").write_bytes(file[:length])
+        with pytest.raises(ValueError, match="half.img.*damaged"):
+            gl.read_image(tmp_path / "half.img")
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_size_limit_admits_the_largest_phone_photo(tmp_path):
+    pillow_limit = Image.MAX_IMAGE_PIXELS
+    assert image_shape(b"P5 16320 12240 255 ") == (12240, 16320)
+    (tmp_path / "huge.pgm").write_bytes(b"P5 20000 20000 255 ")
+    with pytest.raises(ValueError, match="huge.pgm has 20000 x 20000.*250 megapixels"):
+        gl.read_image(tmp_path / "huge.pgm")
+    assert pillow_limit == Image.MAX_IMAGE_PIXELS
+
+
+def test_what_is_not_an_image(tmp_path):
+    with pytest.raises(ValueError, match="not an image"):
+        gl.read_image(encoded(Image.fromarray(GREY), "EPS"))
+    with pytest.raises(FileNotFoundError, match="absent.jpg"):
+        gl.read_image(tmp_path / "absent.jpg")
+    with pytest.raises(IsADirectoryError, match="is a folder"):
+        gl.read_image(tmp_path)
+    with pytest.raises(TypeError, match="pass a path"):
+        gl.read_image(GREY)
