@@ -67,6 +67,8 @@ def outside_face(x: np.ndarray, y: np.ndarray) -> np.ndarray:
 
 
 OUTSIDE = outside_face(X, Y)
+FACE = window(-1.2, 1.2, -1.3, 1.95)
+CHEEKS = (abs(abs(X) - 0.58) < 0.2) & (abs(Y - 0.45) < 0.2)  # where the skin's tone is read
 
 
 @cache

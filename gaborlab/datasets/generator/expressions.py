@@ -6,7 +6,7 @@ import numpy as np
 from scipy import ndimage
 
 from . import atlas
-from .atlas import X, Y, bump, curve, ramp
+from .atlas import CHEEKS, X, Y, bump, curve, ramp
 from .geometry import GAZE, Muscles
 
 EYES = atlas.window(-0.85, 0.85, -0.2, 0.2)
@@ -29,7 +29,7 @@ def _creases() -> np.ndarray:
     fold = curve(Y, {0.5: 0.27, 0.62: 0.33, 0.75: 0.42, 0.9: 0.5, 1.05: 0.55, 1.2: 0.56, 1.5: 0.48})
     beyond = x - ndimage.gaussian_filter1d(fold, 4, axis=0)
     along = ramp(Y, 0.48, 0.68) * ramp(Y, 1.55, 0.85)
-    smile = along * (-0.13 * bump(beyond, 0, 0.018) - 0.15 * bump(beyond, 0.03, 0.055))
+    smile = along * (-0.17 * bump(beyond, 0, 0.018) - 0.2 * bump(beyond, 0.035, 0.06))
     smile += 0.05 * along * bump(beyond, -0.06, 0.03)
     smile += 0.08 * bump(x, 0.6, 0.16) * bump(Y, 0.5, 0.14)  # the cheeks catch the light
     smile -= 0.25 * bump(x, 0.41, 0.035) * bump(Y, 1.09, 0.045)
@@ -82,18 +82,19 @@ def mouth(
         for values in (edges[0, :, 0], edges[0, :, 1], edges[1, :, 1])
     )
     y = np.linspace(top, bottom, 32)
-    size, length, white = rng.uniform([0.9, 0.0, 0.68], [1.1, 0.04, 0.88])
+    size, length, white = rng.uniform([0.95, 0.02, 0.5], [1.15, 0.055, 0.66])
+    white += 0.5 * texture[CHEEKS].mean()  # the light on the skin falls on the teeth too
     tooth = curve(abs(x) / size, {0: 0, 0.13: 1, 0.23: 2, 0.31: 3, 0.37: 4, 0.6: 9})
     between = bump(abs(tooth - tooth.round()), 0, 0.1)
-    depth = bump(x, 0, 0.3)  # the back teeth are in shadow
-    bite = length + 0.015 - 0.42 * x**2 - 0.014 * between
+    depth = bump(x, 0, 0.36)  # the back teeth are in shadow
+    bite = length + 0.015 - 0.36 * x**2 - 0.014 * between
     upper = white * depth * (1 - 0.25 * between)
-    upper = upper + (0.4 * depth - upper) * ramp(y - 0.035 * between, bite - 0.125, bite - 0.15)
-    low_bite = 0.03 + 0.24 * jaw - (0.3 + 0.6 * jaw) * x**2
+    upper = upper + (0.4 * depth - upper) * ramp(y - 0.035 * between, bite - 0.145, bite - 0.17)
+    low_bite = length + 0.01 + 0.2 * jaw - (0.3 + 0.5 * jaw) * x**2
     lower = 0.7 * white * depth**2 * (1 - 0.3 * bump(np.sin(np.pi * x / 0.085), 0, 0.35))
-    inside = 0.04 + 0.17 * bump(x, 0, 0.17) * ramp(y, 0.05, 0.25)  # the tongue
+    inside = 0.07 + 0.2 * bump(x, 0, 0.17) * ramp(y, 0.05, 0.22)  # the tongue
     inside += (lower - inside) * ramp(y, low_bite, low_bite + 0.025)
     inside *= 1 - 0.7 * bump(y, bite, 0.018)
     inside += (upper - inside) * ramp(y, bite + 0.007, bite - 0.007)
-    inside *= 0.45 + 0.55 * ramp(y - top, 0, 0.045)  # the upper lip's shadow
+    inside *= 0.55 + 0.45 * ramp(y - top, 0, 0.04)  # the upper lip's shadow
     return seam + (inside - seam) * ramp(np.minimum(y - top, bottom - y), 0, 0.016)

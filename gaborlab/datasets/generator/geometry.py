@@ -10,6 +10,7 @@ import numpy as np
 from scipy import ndimage
 
 from gaborlab.gabor.layout import LONDON
+
 from . import atlas
 from .atlas import MESH, MOUTH_X, MOUTH_Y, SEAM, STEP, bump, curve, ramp
 from .model import Person
@@ -28,6 +29,7 @@ class Muscles(NamedTuple):
     lips: float  # drawn back from the teeth
     jaw: float
     brows: float
+    squint: float
     eyes: float  # 1 is closed
 
 
@@ -46,30 +48,34 @@ def muscles(person: Person, shot: Shot) -> Muscles:
     )
     bared = float(ramp(smile, 0.3 - 0.15 * teeth, 1)) * (0.9 + 0.3 * teeth)
     return Muscles(
-        smile=smile * (1 + 0.2 * width),
+        smile=smile * (1 + 0.25 * width),
         smirk=smile * smirk,
         lips=bared + 0.15 * surprise,
         jaw=min(surprise * (0.75 + 0.25 * gape) + 0.8 * shot.jaw, 1.1),
         brows=surprise * (1 + 0.25 * brows) - 0.15 * closed,
-        eyes=closed + smile * (0.1 + 0.08 * squint),
+        squint=smile * (1 + 0.9 * squint),
+        eyes=closed + smile * (0.07 + 0.07 * squint),
     )
 
 
 @cache
 def _reliefs() -> np.ndarray:
-    """Depth maps on the mesh: the skull, the nose, the eyes' sockets, and the lips with the chin."""
+    """Depth maps on the mesh: the skull, the nose, the eyes' sockets, and lips and chin."""
     x, y = abs(MESH[..., 0]), MESH[..., 1]
-    across = x / curve(y, {-1.3: 1.02, -0.3: 1.1, 0.5: 1.1, 1.1: 1.0, 1.4: 0.9, 1.9: 0.74})
-    side = curve(across, {0: 0, 0.2: 0.02, 0.45: 0.1, 0.63: 0.21, 0.8: 0.42, 1: 0.92, 1.6: 1.55})
-    down = curve(
-        y, {-2.2: 1.45, -1.65: 0.8, -1.2: 0.3, -0.8: 0.09, -0.4: 0, 1.6: 0, 1.8: 0.1, 2.1: 0.6}
+    across = x / curve(y, {-1.3: 1.05, -0.3: 1.12, 0.5: 1.1, 1.1: 1.04, 1.4: 0.97, 1.9: 0.88})
+    side = curve(
+        across, {0: 0, 0.2: 0.015, 0.45: 0.08, 0.63: 0.18, 0.8: 0.35, 1: 0.7, 1.25: 1.25, 1.6: 1.6}
     )
-    skull = 0.05 * bump(x, 0.62, 0.2) * bump(y, 0.5, 0.22) - np.hypot(side, down)
-    ridge = curve(y, {-0.3: 0.03, -0.05: 0.02, 0.5: 0.3, 0.6: 0.3, 0.75: 0})
+    down = curve(
+        y, {-2.2: 0.8, -1.65: 0.45, -1.2: 0.22, -0.8: 0.08, -0.4: 0, 1.5: 0.03, 1.8: 0.2, 2.1: 0.7}
+    )
+    skull = 0.1 * bump(x, 0.7, 0.22) * bump(y, 0.55, 0.3) - np.hypot(side, down)
+    ridge = curve(y, {-0.5: 0, -0.05: 0.03, 0.5: 0.27, 0.6: 0.27, 0.77: 0})
     nose = ridge * bump(x, 0, curve(y, {0: 0.1, 0.3: 0.12, 0.6: 0.15}))
     nose += 0.07 * bump(x, 0.21, 0.07) * bump(y, 0.6, 0.08)
     sockets = 0.05 * bump(x, 0.45, 0.3) * bump(y, -0.3, 0.11)
-    sockets -= 0.11 * bump(x, 0.36, 0.2) * bump(y, 0.03, 0.16)
+    sockets -= 0.09 * bump(x, 0.36, 0.2) * bump(y, 0.03, 0.16)
+    sockets -= 0.04 * bump(x, 0.9, 0.15) * bump(y, 0.0, 0.14)
     sockets += 0.04 * bump(x, 0.5, 0.12) * bump(y, 0.01, 0.08)
     profile = {0.45: 0, 0.8: 0.11, 1.0: 0.16, 1.1: 0.13, 1.2: 0.16, 1.38: 0.06, 1.62: 0.1, 1.9: 0}
     mouth = curve(y, profile) * bump(x, 0, 0.3)
@@ -81,7 +87,7 @@ def _reliefs() -> np.ndarray:
 
 @cache
 def _movements() -> np.ndarray:
-    """Each vertex's (x, y, z) move for a whole smile, smirk, baring of teeth, gape and brow lift."""
+    """Each vertex's (x, y, z) move under each of the first six `Muscles`, fully pulled."""
     side, x, y = np.sign(MESH[..., 0]), abs(MESH[..., 0]), MESH[..., 1]
     lower = (np.arange(len(MESH)) > SEAM)[:, None]
     still = np.zeros_like(x)
@@ -92,10 +98,16 @@ def _movements() -> np.ndarray:
     fade = bump(np.maximum(x, MOUTH_X), MOUTH_X, 0.3)
     corners = np.minimum(x / MOUTH_X, 1)
     cheeks = bump(x, 0.6, 0.25) * bump(y, 0.45, 0.3) * ramp(y, -0.08, 0.14)
-    lift = 0.115 * corners**2 * fade * near_mouth
-    thin = 0.22 * below * bump(below, 0, 0.16) * bump(x, 0, 0.35)
+    lift = 0.135 * corners**2 * fade * near_mouth
+    thin = 0.15 * below * bump(below, 0, 0.16) * bump(x, 0, 0.35)
     wide = side * (0.125 * corners * fade * near_mouth + 0.02 * cheeks)
-    smile = [wide, -lift - 0.04 * cheeks - thin, 0.06 * cheeks - 0.08 * fade * near_mouth * corners]
+    squint = [
+        still,
+        -0.023 * bump(x, 0.52, 0.17) * ramp(y, -0.04, 0.11) * ramp(y, 0.45, 0.1),
+        still,
+    ]
+    rise = lift + 0.05 * cheeks + thin
+    smile = [wide, -rise, 0.06 * cheeks - 0.08 * fade * near_mouth * corners]
     smirk = [0.1 * side * wide, 0.15 * side * lift, still]
 
     def beside_lips(edge: np.ndarray, reach: float) -> np.ndarray:
@@ -104,7 +116,7 @@ def _movements() -> np.ndarray:
 
     raised = beside_lips(arch**0.6, 0.35) * ramp(below, -0.55, -0.02)
     lowered = beside_lips(arch**0.8, 0.5) * (1 - 0.6 * ramp(below, 0.1, 0.6))
-    lips = [still, np.where(lower, 0.085 * lowered, -0.075 * raised), still]
+    lips = [still, np.where(lower, 0.095 * lowered, -0.078 * raised), still]
 
     corner_drop = 0.4 * ramp(below, -0.6, 0.05) * bump(x, 0, 0.9)
     upper_drop = corner_drop * (1 - 1.15 * beside_lips(arch**0.7, 0.25))
@@ -114,13 +126,13 @@ def _movements() -> np.ndarray:
 
     forehead = curve(y, {-1.25: 0, -0.4: 1, -0.25: 1, -0.06: 0.22, 0.04: 0}) * ramp(x, 1.15, 0.6)
     brows = [still, -0.115 * forehead * (1 - 0.5 * bump(x, 0, 0.12) * ramp(y, -0.4, -0.1)), still]
-    return np.moveaxis(np.array([smile, smirk, lips, jaw, brows], np.float32), 1, -1).copy()
+    return np.moveaxis(np.array([smile, smirk, lips, jaw, brows, squint], np.float32), 1, -1).copy()
 
 
 def surface(person: Person, pulled: Muscles) -> np.ndarray:
     """The (rows, columns, 3) vertices of the head as it faces the camera."""
     depths = (1 + _habits(person)[:4] * [0.08, 0.2, 0.35, 0.35]).astype(np.float32)
-    vertices = np.tensordot(np.array(pulled[:5], np.float32), _movements(), 1)
+    vertices = np.tensordot(np.array(pulled[:6], np.float32), _movements(), 1)
     vertices[..., :2] += person.mesh
     vertices[..., 2] += np.tensordot(depths, _reliefs(), 1)
     return vertices
@@ -191,7 +203,7 @@ def shading(vertices: np.ndarray, towards: np.ndarray, shot: Shot) -> np.ndarray
         ahead = padded[8 + row :, 8 + column :][: depth.shape[0], : depth.shape[1]]
         rise = STEP * float(np.hypot(row, column) * towards[2]) / sideways
         blocked = np.maximum(blocked, ahead - depth - rise)
-    direct = (facing + np.sqrt(facing**2 + 0.03)) / 2 * (1 - 0.85 * ramp(blocked, 0, 0.12))
+    direct = (facing + np.sqrt(facing**2 + 0.08)) / 2 * (1 - 0.85 * ramp(blocked, 0, 0.16))
     return brightness(ndimage.gaussian_filter(direct, 0.7, mode="nearest"), shot)
 
 

@@ -14,20 +14,22 @@ from scipy.special import xlogy
 
 from gaborlab import checks, storage
 from gaborlab.gabor.layout import LONDON
+
 from . import atlas
-from .atlas import MESH, OUTSIDE, X, Y, ramp
+from .atlas import CHEEKS, FACE, MESH, OUTSIDE, X, Y, ramp
+from .skin import skin_detail
 
 # Points of London's .tem files. The warp leaves out those that cross their neighbours (the
-# irises' rims, the lower side of the lips' seam) and those on the hair and the neck.
+# irises' rims, the lower side of the lips' seam) and those on the hair, the neck and the cheekbones.
 POINTS = 189
 UPPER_LIDS, LOWER_LIDS = [*range(18, 28)], [*range(28, 34)]
 UPPER_SEAM, LOWER_SEAM, MOUTH_CORNERS = [*range(94, 99)], [*range(99, 104)], [87, 93]
 LOOSE = [2, 3, 5, 6, 7, 9, 10, 11, 13, 14, 15, 17, *LOWER_SEAM, *range(145, 158), 183, 184]
+LOOSE += [164, 165, 167, 168]
 CONTROLS = np.setdiff1d(np.arange(POINTS), LOOSE)
 ANCHORS = np.array([[x, atlas.TOP] for x in (-1.7, -0.6, 0.6, 1.7)])  # the crown stays in place
 
-FACE = atlas.window(-1.2, 1.2, -1.3, 1.95)  # the texels that the texture's components cover
-CHEEKS = (abs(abs(X) - 0.58) < 0.2) & (abs(Y - 0.45) < 0.2)
+
 POPULATIONS = {"all": (1.0, 1.0), "upper": (1.0, 0.35), "lower": (0.35, 1.0)}
 
 
@@ -39,6 +41,7 @@ class Person:
     nodes: np.ndarray  # (52, 2): the landmarks in the atlas
     paint: Callable[[], np.ndarray]  # gives the bare face in the atlas; landmarks do not need it
     seed: tuple[int, ...]  # of the hair, the clothes, the relief and the way of smiling
+    long_hair: bool
 
     def rng(self, topic: str) -> np.random.Generator:
         """Random numbers that are always the same for this person and topic."""
@@ -70,7 +73,7 @@ class FaceModel(storage.Storable):
                 f"Give at least 8 photos, each with all {POINTS} points of its .tem file; got "
                 f"{len(images)} photos and points of shape {labels.shape}."
             )
-        for name in ("_spline", "_texture_modes"):
+        for name in ("_nodes", "_spline", "_texture_modes"):
             vars(self).pop(name, None)
         z = _complex(labels)
         mean = ((z - z[:, :2].mean(1, keepdims=True)) / (z[:, 1:2] - z[:, :1])).mean(0)
@@ -106,25 +109,29 @@ class FaceModel(storage.Storable):
         def paint() -> np.ndarray:
             change = np.tensordot(texture_weights, self._texture_modes, 1)
             tone = change[CHEEKS[FACE]].mean()
-            log = self.mean_texture_ + tone
+            log = self.mean_texture_ + tone + 0.06 - 0.9 * tone**2  # London's tones are skewed
             log[FACE] += (change - tone) * variation(Y[FACE[0]]) * ramp(OUTSIDE[FACE], 0.04, -0.08)
-            detail = _skin_detail(np.random.default_rng([*key, 1]))
+            detail = skin_detail(np.random.default_rng([*key, 1]), long_hair)
             log[FACE] += detail * variation(Y[FACE[0]])
             return _soft_white(np.exp(log))
 
         offsets = np.tensordot(_weights(rng, len(self.shape_modes_)), self.shape_modes_, 1)
+        hairline = ramp(self.template_[CONTROLS, 1:], -0.4, -0.9)  # a matter of combing, not bone
+        offsets *= 0.9 - 0.5 * hairline
         texture_weights = _weights(rng, len(self.texture_modes_))
+        long_hair = rng.random() < 0.4
         mesh = self._mesh(offsets * variation(self.template_[CONTROLS, 1:]))
-        return Person(mesh, LONDON.nodes(self.template_), paint, key)
+        return Person(mesh, self._nodes, paint, key, long_hair)
 
     def sitter(self, image: ArrayLike, points: ArrayLike, seed: int = 0) -> Person:
         """The face in a neutral frontal photo with its 189 points, in invented hair and clothes."""
         texture = self.unwarp(image, points)
         bare = np.exp(self.mean_texture_)
         bare *= texture[CHEEKS].mean() / bare[CHEEKS].mean()
-        texture = bare + (texture - bare) * ramp(OUTSIDE, 0, -0.06)
+        texture = bare + (texture - bare) * ramp(OUTSIDE - 0.05 * ramp(Y, 0.9, 1.3), 0, -0.06)
         mesh = self._mesh(self.offsets(points))
-        return Person(mesh, LONDON.nodes(self.template_), lambda: texture, (seed,))
+        long_hair = np.random.default_rng(seed).random() < 0.4
+        return Person(mesh, self._nodes, lambda: texture, (seed,), long_hair)
 
     def offsets(self, points: ArrayLike) -> np.ndarray:
         """How a photo's control points differ from the mean's, in the atlas's unit."""
@@ -156,6 +163,10 @@ class FaceModel(storage.Storable):
     def _mesh(self, offsets: np.ndarray) -> np.ndarray:
         moves = (self.mean_shape_ - self.template_)[CONTROLS] + offsets
         return MESH + (self._spline @ moves.astype(np.float32)).reshape(MESH.shape)
+
+    @cached_property
+    def _nodes(self) -> np.ndarray:
+        return LONDON.nodes(self.template_)
 
     @cached_property
     def _spline(self) -> np.ndarray:
@@ -203,7 +214,10 @@ def _bare_faces(textures: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     changes += (np.clip(changes, -0.12, 0.12) - changes) * stray  # fringes would come out as ghosts
     changes *= ramp(OUTSIDE[FACE], 0.05, 0.0)
     usual[FACE] += changes.mean(0)
-    usual += 0.7 * (usual - ndimage.gaussian_filter(usual, 1.2))  # averaging has softened the edges
+    usual += 0.6 * (usual - ndimage.gaussian_filter(usual, 1.2))
+    usual += (0.15 + ramp(OUTSIDE, 0, 0.06)) * (usual - ndimage.gaussian_filter(usual, 4)).clip(
+        -0.3, 0.1
+    )  # averaging has softened the edges
     return usual + tones.mean(), changes - changes.mean(0) + (tones - tones.mean())
 
 
@@ -229,18 +243,6 @@ def _components(samples: np.ndarray, count: int, limit: float) -> np.ndarray:
 def _weights(rng: np.random.Generator, count: int) -> np.ndarray:
     """Nearly normal numbers without the tails, where a linear model stops being a face."""
     return 2.4 * np.tanh(rng.standard_normal(count, np.float32) / 2.1)
-
-
-def _skin_detail(rng: np.random.Generator) -> np.ndarray:
-    """Pores, blotches, moles, and the hairs of brows and stubble, as a log factor on the face."""
-    x, y = abs(X[:, FACE[1]]), Y[FACE[0]]
-    shape = (y.size, x.size)
-    brows = atlas.bump(y, -0.28, 0.06) * atlas.bump(x, 0.52, 0.22)
-    stubble = ramp(y + 0.5 * x, 0.9, 1.4) * max(rng.uniform(-0.05, 0.04), 0)
-    grain = rng.uniform(0.012, 0.028) + 0.09 * brows + stubble
-    moles = np.maximum(atlas.noise(rng, 1.3, shape) - rng.uniform(2.3, 3.4), 0)
-    blotches = 0.012 * atlas.noise(rng, 2, shape) + 0.012 * atlas.noise(rng, 6, shape)
-    return grain * atlas.noise(rng, 0.6, shape) + blotches - 0.25 * moles
 
 
 def _soft_white(texture: np.ndarray) -> np.ndarray:

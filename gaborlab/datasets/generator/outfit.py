@@ -6,11 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from . import atlas
-from .atlas import OUTSIDE, TILE, X, Y, bump, curve, noise, ramp
-from .model import CHEEKS, Person
+from .atlas import CHEEKS, OUTSIDE, TILE, X, Y, bump, curve, noise, ramp
+from .model import Person
 
-BODY_X = np.linspace(-3.6, 3.6, 181, dtype=np.float32)[None, :]
-BODY_Y = np.linspace(0.2, 5, 121, dtype=np.float32)[:, None]
+GLASSES = atlas.window(-1.1, 1.1, -0.35, 0.5)
+BODY_X = np.linspace(-3.6, 3.6, 241, dtype=np.float32)[None, :]
+BODY_Y = np.linspace(0.2, 4.4, 129, dtype=np.float32)[:, None]
 
 
 class Picture(NamedTuple):
@@ -26,6 +27,7 @@ class Outfit(NamedTuple):
     head: Picture
     back: Picture  # the hair behind the head
     body: Picture
+    glasses: Picture
 
 
 @lru_cache(maxsize=4)
@@ -33,13 +35,14 @@ def outfit(person: Person) -> Outfit:
     """Paint a person. Their photos mostly come in a row, so the last few are remembered."""
     face = person.paint()
     skin = float(face[CHEEKS].mean())
-    hair, cover, behind = _hair(person.rng("hair"), skin)
+    hair, cover, behind = _hair(person.rng("hair"), skin, person.long_hair)
     bare = _bare_head()
     opacity = bare + cover - bare * cover
     head = face + (hair - face) * (cover / np.maximum(opacity, 1e-6))
     chin = float(face[atlas.window(-0.7, 0.7, 0.7, 0.9)].mean())
     body = _body(person.rng("body"), (skin + chin) / 2)
-    return Outfit(Picture(head, opacity), Picture(0.8 * hair, behind), body)
+    glasses = _glasses(person.rng("glasses"))
+    return Outfit(Picture(head, opacity), Picture(0.9 * hair, behind), body, glasses)
 
 
 @cache
@@ -61,7 +64,7 @@ def _bare_head() -> np.ndarray:
         },
     )
     ears = ramp(abs(X), rim + 0.01, rim - 0.02) * ramp(Y, -0.04, -0.01) * ramp(Y, 0.9, 0.87)
-    return np.maximum(ramp(OUTSIDE, 0.01, -0.025), ears)
+    return np.maximum(ramp(OUTSIDE, 0.01, -0.025 - 0.03 * ramp(Y, 1.3, 1.7)), ears)
 
 
 @cache
@@ -72,65 +75,74 @@ def _polar() -> tuple[np.ndarray, np.ndarray]:
     return np.hypot(X / 1.14, up), around
 
 
-def _hair(rng: np.random.Generator, skin: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _hair(
+    rng: np.random.Generator, skin: float, long: bool
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The hair's texture, and its opacity on the head and behind it."""
     radius, around = _polar()
-    long, curly, fringe = (rng.random(3) < [0.4, 0.25, 0.22]).tolist()
-    parting, waves = rng.uniform(-0.6, 0.6), rng.uniform(0.6, 2.2) + 3 * curly
-    volume = rng.uniform(0.12, 0.26) if long else rng.uniform(0.03, 0.2)
-    length = rng.uniform(1.2, 2.0) if long else rng.uniform(0.0, 0.25)
-    slant = rng.uniform(0.12, 0.3) if long else rng.uniform(0.3, 1.5)  # from flat to upright
-    cos, sin = 80 * float(np.cos(slant)), 80 * float(np.sin(slant))
+    curly, swept, fringe = (rng.random(3) < [0.25, 0.35, 0.13]).tolist()
+    parting, swell = rng.uniform(-0.6, 0.6), noise(rng, 16)
+    from_parting = abs(around - parting)
+    fringe = fringe and not curly
+    if curly and not long:
+        strands = 0.75 * noise(rng, 0.6) + 0.5 * noise(rng, 1.3)
+    else:
+        slant = rng.uniform(0.15, 0.35) if long else rng.uniform(0.3, 1.2)  # 0 lies flat
+        waves = 1.3 * noise(rng, 6) + 2 * swell if curly else rng.uniform(0.5, 2) * swell
+        if fringe:  # all hair falls from the crown
+            course = 1.3 * np.arctan2(X - 0.3 * parting, Y + 2.3), Y
+        else:
+            cos, sin = float(np.cos(slant)), float(np.sin(slant))
+            course = (
+                cos * radius - sin * from_parting,
+                sin * radius + cos * from_parting + 0.3 * around,
+            )
+        strands = _strands(rng, course[0] + waves / atlas.TEXELS, course[1], long and not curly)
 
-    from_parting, swell = abs(around - parting), noise(rng, 16)
-    across = cos * radius - sin * from_parting + waves * (noise(rng, 6) if curly else swell)
-    along = sin * radius + cos * from_parting + 200 * (around > parting)
-    row, column = (
-        (value + shift).astype(np.int32) % TILE
-        for value, shift in zip(
-            (along, 2 * across), rng.uniform(TILE, 2 * TILE, 2).tolist(), strict=True
-        )
-    )
-    strands = _strands(long and not curly).take(row * TILE + column)
+    tone = 0.085 + 0.36 * rng.random() ** 2 * float(ramp(skin, 0.4, 0.68))
+    sheen = 0.55 * bump(from_parting, 0.6, 0.35 + fringe) * bump(radius, 0.95, 0.16)
+    roots = 0.3 * bump(from_parting, 0, 0.04) * (long or not curly) * (not fringe)
+    shade = 0.6 * bump(OUTSIDE, 0, 0.16) * ramp(Y, -0.9, 0.2)
+    hair = tone * np.exp((0.3 - 0.35 * tone) * strands + 0.16 * swell + sheen - roots - shade)
 
-    tone = 0.07 + 0.42 * rng.random() ** 2.2 * float(ramp(skin, 0.3, 0.65))
-    sheen = 0.5 * bump(from_parting, 0.7, 0.35) * bump(radius, 0.98, 0.14) - 0.45 * bump(
-        OUTSIDE, 0, 0.1
-    ) * ramp(Y, -0.9, 0)
-    hair = tone * np.exp((0.34 - 0.4 * tone) * strands + 0.14 * swell + sheen)
-
-    edge = (
-        1
-        + volume * (1 if long else ramp(Y, 0.5, -0.9))
-        - 0.35 * ramp(Y, length - 0.8, length + 0.6) ** 2 * long
-    )
-    inside = ramp(radius - 0.014 * swell - (0.012 + 0.008 * curly) * strands - edge, 0.02, -0.02)
-    ragged = Y - 0.05 * strands
-    hairline = OUTSIDE + 0.016 * strands + 0.01 * swell + 0.02
-    if fringe:
-        hairline = np.maximum(
-            hairline, 0.4 * (rng.uniform(-0.85, -0.6) - 0.45 * parting * X - ragged)
-        )
-    cover = ramp(hairline, -0.06, 0.04) * inside * ramp(ragged, length + 0.08, length - 0.08)
+    length = rng.uniform(1.3, 2.0) if long else rng.uniform(0.05, 0.3)
     if long:
-        return (
-            hair,
-            cover * ramp(OUTSIDE + ramp(Y, 0.9, 0), -0.02, 0.02),
-            inside * ramp(ragged, length, length - 0.15),
-        )
+        edge = rng.uniform(1.12, 1.24) - 0.25 * ramp(Y, length - 0.9, length + 0.6) ** 2
+    else:
+        edge = 1 + rng.uniform(0.03, 0.2) * ramp(Y, 0.5, -0.9)
+    inside = ramp(radius - 0.012 * swell - 0.01 * strands - edge, 0.03, -0.025)
+    ragged = Y - 0.04 * strands
+    hairline = OUTSIDE + 0.02 * strands + 0.012 * swell + 0.015
+    if swept and long:  # swept across the forehead from the parting
+        hairline += rng.uniform(0.1, 0.4) * ramp(from_parting, -0.2, 1) * ramp(from_parting, 2.2, 1)
+    if fringe:
+        ends = rng.uniform(-0.7, -0.25) + 0.3 * parting * X + 0.12 * X**2 + 0.03 * swell
+        hairline = np.maximum(hairline, 0.5 * (ends - Y + 0.07 * strands))
+    cover = ramp(hairline, -0.08, 0.05) * inside * ramp(ragged, length + 0.1, length - 0.2)
+    if long:
+        cover *= ramp(OUTSIDE + ramp(Y, 0.7, 0), -0.03, 0.03) * ramp(ragged, 1.3, 0.8)
+        return hair, cover, inside * ramp(ragged, length, length - 0.15)
     ears = ramp(abs(X), 1.1, 1.15) * ramp(Y, -0.06, 0.0)
-    nape = ramp(abs(X) + 0.45 * np.maximum(Y, 0) ** 2 - 0.012 * strands, 1.3, 1.24) + (Y < -0.1)
-    return hair, cover * (1 - ears), inside * np.minimum(nape, 1) * ramp(ragged, 0.9, 0.7)
+    nape = ramp(abs(X) + 0.55 * np.maximum(Y + 0.2, 0) ** 2, 1.35, 1.3)
+    return hair, cover * (1 - ears), inside * nape
+
+
+def _strands(
+    rng: np.random.Generator, across: np.ndarray, along: np.ndarray, straight: bool
+) -> np.ndarray:
+    """Streaky noise whose streaks follow the lines on which `across` is constant."""
+    down, right = rng.uniform(2 * TILE, 3 * TILE, 2).tolist()
+    row = (atlas.TEXELS * along + down).astype(np.int32) % TILE
+    column = (2 * atlas.TEXELS * across + right).astype(np.int32) % TILE
+    return _locks(straight).take(row * TILE + column)
 
 
 @cache
-def _strands(straight: bool) -> np.ndarray:
+def _locks(straight: bool) -> np.ndarray:
     """A tile of hairs in locks, running down."""
-    fine, locks = (
-        atlas.noise_tile(1.3, 22 if straight else 7),
-        atlas.noise_tile(6, 40 if straight else 12),
-    )
-    return (0.75 * fine + 0.6 * locks)[:TILE, :TILE].copy()
+    hairs = atlas.noise_tile(1.0, 16 if straight else 5)
+    locks = atlas.noise_tile(5, 30 if straight else 9)
+    return (0.85 * hairs + 0.5 * locks)[:TILE, :TILE].copy()
 
 
 def _body(rng: np.random.Generator, skin: float) -> Picture:
@@ -138,21 +150,39 @@ def _body(rng: np.random.Generator, skin: float) -> Picture:
     x, y = abs(BODY_X), BODY_Y
     shape = (y.size, x.size)
     neck, top, shoulders, scoop, cloth = rng.uniform(
-        [0.72, 2.0, 2.7, 0.35, 0.1], [0.9, 2.3, 3.2, 1.1, 0.85]
+        [0.76, 1.95, 2.7, 0.35, 0.1], [0.9, 2.25, 3.2, 1.1, 0.8]
     ).tolist()
     slope = top + 0.36 * (x - neck) + 1.6 * np.maximum(x - shoulders + 0.7, 0) ** 3
-    opacity = ramp(np.logaddexp(12 * (neck - x), 12 * (y - slope)) / 12, -0.025, 0.025)
-    shadow = ramp(y + 0.55 * x**2, 2.5, 1.75)  # of the chin
-    tendons = bump(x, 0.2 + 0.5 * (top + 0.6 - y), 0.13) * ramp(y, 1.9, 2.4)
-    rounded = 1 - 0.3 * ramp(x, 0.3, neck + 0.1) * ramp(y, top + 0.6, top - 0.1)
-    bare = (
-        0.95
-        * skin
-        * rounded
-        * (1 - 0.33 * shadow + 0.05 * tendons + 0.015 * noise(rng, 1.3, shape))
+    opacity = ramp(
+        np.logaddexp(7 * (neck + 0.07 * ramp(y, 1.7, 0.9) - x), 7 * (y - slope)) / 7, -0.024, 0.024
     )
+    shadow = ramp(y + 0.55 * x**2, 2.45, 1.85) * (
+        0.75 + 0.25 * ramp(y + 0.55 * x**2, 1.3, 1.9)
+    )  # of the chin
+    tendons = bump(x, 0.2 + 0.5 * (top + 0.6 - y), 0.13) * ramp(y, 1.9, 2.4)
+    rounded = 1 - 0.24 * ramp(x, 0.3, neck + 0.1) * ramp(y, top + 0.6, top - 0.1)
+    bare = skin * rounded * (1 - 0.36 * shadow + 0.05 * tendons + 0.015 * noise(rng, 1.3, shape))
     collar = np.hypot(x / (neck + 0.15 + 0.2 * scoop), np.maximum(y - top, 0) / (0.3 + scoop))
     folds = 1 + 0.04 * noise(rng, 6, shape) + 0.025 * noise(rng, 0.6, shape)
     shirt = cloth * folds * (1 - 0.2 * bump(collar, 1.16, 0.025))
     bare *= 1 - 0.25 * bump(collar, 1, 0.06)
     return Picture(bare + (shirt - bare) * ramp(collar, 0.98, 1.02), opacity)
+
+
+def _glasses(rng: np.random.Generator) -> Picture:
+    """Rims, a bridge and faintly shining lenses, in the atlas's window `GLASSES`."""
+    x, y = abs(X[:, GLASSES[1]]), Y[GLASSES[0]]
+    height, squareness, rim, tone = rng.uniform(
+        [0.2, 2.2, 0.008, 0.1], [0.32, 4, 0.03, 0.6]
+    ).tolist()
+    width = 0.41 - 0.12 * y
+    lens = abs((x - 0.54) / width) ** squareness + abs((y - 0.07) / height) ** squareness
+    lens = lens ** (1 / squareness)
+    beyond = (lens - 1) / np.maximum(np.hypot(*np.gradient(lens, 1 / atlas.TEXELS)), 1)
+    bars = np.where(beyond > 0, abs(y + 0.06 - 2 * np.minimum(x, 0.14) ** 2), 1) + ramp(
+        x, 1.08, 1.1
+    )
+    frame = ramp(np.minimum(abs(beyond), bars), rim + 0.012, rim - 0.008)
+    glare = ramp(beyond, 0, -0.01) * (0.04 + 0.06 * ramp(noise(rng, 16, lens.shape), 0, 1.5))
+    opacity = np.maximum(frame, glare)
+    return Picture(tone**2 + (0.8 - tone**2) * ramp(frame, 0.3, 0), opacity)

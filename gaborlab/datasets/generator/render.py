@@ -6,11 +6,11 @@ import numpy as np
 from scipy import ndimage
 
 from . import atlas, expressions, geometry
-from .atlas import MESH, SEAM, ramp
+from .atlas import MESH, SEAM, X, Y, ramp
 from .backgrounds import background
 from .geometry import lamp, rotation, shading, to_pixels, turned
 from .model import Person
-from .outfit import BODY_X, BODY_Y, Picture, outfit
+from .outfit import BODY_X, BODY_Y, GLASSES, Picture, outfit
 from .raster import Layer, flatten
 from .shot import Shot
 
@@ -34,9 +34,11 @@ def draw(person: Person, shot: Shot) -> Photo:
     pictures = outfit(person)
     layers = [
         *_face(person, pictures.head, shot),
-        _body(pictures.body, shot),
-        _back(pictures.back, shot),
+        _body(person, pictures.body, shot),
+        _back(person, pictures.back, shot),
     ]
+    if shot.glasses:
+        layers.insert(0, _glasses(pictures.glasses, shot))
     samples = max(2, int(np.ceil(0.9 * atlas.TEXELS / (geometry.PUPILS * shot.scale))))
     figure, cover, head = flatten(layers, shot.shape, samples)
     rng = np.random.default_rng(shot.seed)
@@ -73,7 +75,17 @@ def _face(person: Person, picture: Picture, shot: Shot) -> list[Layer]:
     return [skin, Layer(points[lips], texels, light[lips], inside, np.ones_like(inside))]
 
 
-def _body(picture: Picture, shot: Shot) -> Layer:
+def _glasses(picture: Picture, shot: Shot) -> Layer:
+    """A gently bent sheet in front of the eyes. Its ends turn back towards the ears."""
+    places = _grid(X[0, GLASSES[1]][::8], Y[GLASSES[0], 0][[0, -1]])
+    x = abs(places[..., 0])
+    points = np.dstack([places, 0.12 - 0.2 * x**2 - 7 * np.maximum(x - 1, 0)])
+    texels = atlas.texel(places) - atlas.texel(places[0, 0])
+    light = geometry.brightness(np.full(x.shape, 0.6), shot)
+    return Layer(to_pixels(turned(points, shot), shot), texels, light, *picture)
+
+
+def _body(person: Person, picture: Picture, shot: Shot) -> Layer:
     """The neck and shoulders. They hang from the skull, and follow only a part of its turn."""
     texels = _grid(np.arange(0, BODY_X.size, 5), np.arange(0, BODY_Y.size, 8))
     x, y = np.moveaxis(_grid(BODY_X[0, ::5], BODY_Y[::8, 0]), -1, 0)
@@ -82,17 +94,21 @@ def _body(picture: Picture, shot: Shot) -> Layer:
     facing = lamp(shot)[0] * slope + lamp(shot)[2] * np.sqrt(1 - slope**2)
     light = geometry.brightness(np.maximum(facing, 0) * (0.6 + 0.4 * ramp(y, 1.9, 2.8)), shot)
     y[-1] = 2 * max(shot.shape) / (geometry.PUPILS * shot.scale) + 9  # out of the picture
-    root = np.array([0, 1.1, -1.1])
+    jaw = person.mesh[SEAM, abs(abs(MESH[0, :, 0]) - 0.95) < 0.01, 0]  # its two sides
+    x = jaw.mean() + x * np.ptp(jaw) / 1.9
+    y += person.mesh[-6, MESH.shape[1] // 2, 1] - MESH[-6, 0, 1]  # the shadow stays under the chin
+    root = np.array([0, 1.1, -0.8])
     shift = (turned(root, shot) - root)[:2]
     return Layer(to_pixels(np.dstack([x, y]) + shift, shot), texels, light, *picture, is_head=False)
 
 
-def _back(picture: Picture, shot: Shot) -> Layer:
+def _back(person: Person, picture: Picture, shot: Shot) -> Layer:
     """The back of the head: round, so that its outline moves but hardly changes."""
-    places = _grid([atlas.LEFT, 0, atlas.RIGHT], [atlas.TOP, 0.6, atlas.BOTTOM])
+    coarse = np.s_[[*range(0, SEAM + 1, 6), -1], ::4]
+    places = MESH[coarse]
     light = geometry.brightness(np.maximum(0.5 + 0.3 * places[..., 0] * lamp(shot)[0], 0), shot)
-    middle = np.array([0, -0.25, -1.25])
-    points = places + (turned(middle, shot) - middle)[:2]
+    middle = np.array([0, -0.25, -1.0])
+    points = person.mesh[coarse] + (turned(middle, shot) - middle)[:2]
     points[-1, :, 1] += 0.9  # long hair falls behind the shoulders
     return Layer(to_pixels(points, shot), atlas.texel(places), light, *picture)
 

@@ -5,6 +5,7 @@ from numbers import Integral, Real
 
 CHOICES = {
     "expression": ("neutral", "smile", "surprise", "closed"),
+    "glasses": (False, True),
     "background": ("white", "natural", "artificial"),
 }
 LIMITS = {
@@ -41,6 +42,7 @@ class Shot:
     expression_strength: float = 1
     jaw: float = 0  # opens the mouth further, as in talking or laughing
     gaze: float = 0  # the eyes look left (-1) or right (1)
+    glasses: bool = False
     light_angle: float = 0  # the lamp stands to the right
     light_height: float = 20  # the lamp stands above
     light_strength: float = 0.3  # the lamp's share of the light; the rest is even
