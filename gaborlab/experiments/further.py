@@ -1,0 +1,85 @@
+"""What GW leave to future work or only mention, and what our own methods gain."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import gaborlab as gl
+from gaborlab.datasets.faceset import FaceSet
+from gaborlab.experiments.gw_recognition import KEYS, described, gw_table5, scorers
+from gaborlab.experiments.study import Study, as_study
+
+ERRORS = {"scale": (0, 5, 10, 20), "angle": (0, 3, 6, 12), "nodes": (0, 2, 4, 8)}
+
+
+def alignment_errors(
+    data: FaceSet | Study, errors: Mapping[str, Sequence[float]] = ERRORS
+) -> pd.DataFrame:
+    """GW §9: recognition with D_C as random errors are added to every face, true or found.
+
+    `size` is their standard deviation: percent of the scale, degrees, or pixels of the frame.
+    """
+    study, tables = as_study(data), []
+    kind = "GT" if "GT" in study.kinds else "ML"
+    for error, sizes in errors.items():
+        methods = {}
+        for size in sizes:
+            disturb = partial(_disturbed, error, size, np.random.default_rng(study.seed))
+            graphs = study.each(disturb, kind)
+            methods |= {(size, *key): (m, graphs) for key, m in scorers(["D_C"]).items()}
+        versus = [(size, sizes[0]) for size in sizes]
+        tables.append(study.rates(methods, ["size", *KEYS[1:]], versus))
+        tables[-1].insert(0, "error", error)
+    return pd.concat(tables, ignore_index=True).assign(graphs=kind)
+
+
+def _disturbed(error: str, size: float, rng: np.random.Generator, face: Any) -> Any:
+    pose, landmarks = face.pose, face.landmarks
+    if error == "scale":
+        pose = replace(pose, scale=pose.scale * np.exp(rng.normal() * size / 100))
+    elif error == "angle":
+        pose = replace(pose, angle=pose.angle + rng.normal() * size)
+    elif error == "nodes":
+        landmarks = landmarks + rng.normal(size=landmarks.shape) * size * pose.scale
+    else:
+        raise ValueError(f"The errors are {', '.join(ERRORS)}; got {error!r}.")
+    return replace(face, pose=pose, landmarks=landmarks, warped=True).graph
+
+
+def resolution(
+    data: FaceSet | Study, widths: Sequence[int] = (24, 42, 60, 90, 120, 168)
+) -> pd.DataFrame:
+    """GW §9: Table 5 continued to small frames. The pupils are a third of the `width` apart."""
+    table = gw_table5(data, [(width, width * 4 // 3) for width in widths])
+    return table.assign(width=table["graphs"].str.split("×").str[0].astype(int))
+
+
+def outlier_test(data: FaceSet | Study, limits: Sequence[float] = (1.5, 2, 3)) -> pd.DataFrame:
+    """GW §2.2: how many pairs lie far from both of BIC's classes, if the probe is misplaced."""
+    study, rows = as_study(data), []
+    train = np.isin(study.test.people, study.test.split(0.5, study.seed)[0].people)
+    model = gl.BIC("canberra").fit(*study.found(train))
+    faces = study.found(~train)[0][:400]
+    for name, turn in {"on the face": 0, "turned by 45°": 45, "upside down": 180}.items():
+        probes = []
+        for face in faces[::2]:
+            pose = replace(face.pose, angle=face.angle + turn)
+            landmarks = pose.to_photo(face.pose.to_frame(face.landmarks))
+            probes.append(replace(face, pose=pose, landmarks=landmarks))
+        for limit in limits:
+            flagged = model.outliers(probes, faces[1::2], limit)
+            rows.append([name, limit, "flagged", flagged.mean(), flagged.sum(), flagged.size])
+    return pd.DataFrame(rows, columns=["graphs", "limit", "measure", "rate", "count", "total"])
+
+
+def improvements(data: FaceSet | Study) -> pd.DataFrame:
+    """Our finder and our `Recognizer`, each and both, beside the published ML graphs and BIC."""
+    study, methods = as_study(data), {}
+    for kind in ("ML", "improved"):
+        methods[kind, "BIC"] = gl.BIC("canberra"), study.faces(kind)
+        methods[kind, "Recognizer"] = described(study, gl.Recognizer(), kind)
+    return study.rates(methods, KEYS[:2], [("improved", "ML"), ("Recognizer", "BIC")])

@@ -1,0 +1,146 @@
+"""GW §6 and §8.1-8.2: the comparison functions under S_G and BIC, and the rivals."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import gaborlab as gl
+from gaborlab.datasets.faceset import FaceSet
+from gaborlab.experiments.study import Study, as_study, progress
+from gaborlab.finding.alignment import FRAME
+from gaborlab.recognition.comparisons import COMPARISONS
+
+FUNCTIONS = {comparison.symbol: name for name, comparison in COMPARISONS.items()}
+ON_JETS, ON_SHAPE = list(FUNCTIONS)[:3], list(FUNCTIONS)[3:]
+KEYS = ["graphs", "method", "function"]
+VERSUS = [("BIC", "S_G"), ("D_C", "S_a"), ("D_ψ", "D_C"), ("ML", "EBGM"), ("GT", "ML")]
+SIZES = ((90, 120), (120, 160), FRAME, (240, 320), (300, 400))
+
+
+def scorers(functions: Sequence[str] = tuple(FUNCTIONS)) -> dict[tuple[str, str], Any]:
+    """(method, function) -> S_G and BIC with each of these comparison functions."""
+    kinds = {"S_G": gl.GraphSimilarity, "BIC": gl.BIC}
+    return {(name, f): kind(FUNCTIONS[f]) for name, kind in kinds.items() for f in functions}
+
+
+def crossed(graphs: dict[Any, list], methods: dict[tuple, Any]) -> dict[tuple, Any]:
+    """Each method on each kind of graphs."""
+    return {(kind, *key): (methods[key], graphs[kind]) for kind in graphs for key in methods}
+
+
+def gw_figure5(data: FaceSet | Study, pairs: int = 20_000, bins: int = 40) -> pd.DataFrame:
+    """GW Fig. 5: histograms of one component of each function, over up to `pairs` pairs a class.
+
+    The components are those of the right mouth corner, its middle level's first wavelet, and the
+    edge from the nose's tip to its right wing. The graphs are the true ones where there are any.
+    """
+    study = as_study(data)
+    faces, people = study.found(kind="GT" if "GT" in study.kinds else "ML")
+    faces, codes = faces[:2000], pd.factorize(people[:2000])[0]
+    layout, bank = faces[0].layout, faces[0].bank
+    if not {"right_mouth_corner", "nose_tip", "right_nose_wing"} <= set(layout.names):
+        raise ValueError("Fig. 5 needs a layout that names its nodes, such as gl.LONDON.")
+    node, nose = layout.index("right_mouth_corner"), ("nose_tip", "right_nose_wing")
+    edge = np.abs(layout.edges - sorted(map(layout.index, nose))).sum(axis=1).argmin()
+    wavelet = node * len(bank) + bank.levels // 2 * bank.directions
+    components = {"S_a": node, "D_C": node, "D_ψ": wavelet, "D_L": node}
+    components |= {"D_E": edge, "D_E,h/v": 2 * edge}
+
+    rng, same = np.random.default_rng(study.seed), codes[:, None] == codes
+    classes = {"same": same, "different": ~same}
+    drawn = {name: rng.permutation(np.argwhere(np.triu(classes[name], 1))) for name in classes}
+    if not all(map(len, drawn.values())):
+        raise ValueError("Fig. 5 needs two people, one of them with two images.")
+    tables = []
+    for function, index in components.items():
+        compare = partial(gl.compare, comparison=FUNCTIONS[function])
+        values = {
+            name: [compare(faces[i], faces[j])[index] for i, j in rows[:pairs]]
+            for name, rows in drawn.items()
+        }
+        everything = np.concatenate(list(values.values()))
+        edges = np.histogram_bin_edges([], bins, tuple(np.percentile(everything, [0.1, 99.9])))
+        for name in values:
+            counts = {"value": (edges[1:] + edges[:-1]) / 2}
+            counts["count"] = np.histogram(values[name], edges)[0]
+            tables.append(pd.DataFrame({"function": function, "pairs": name} | counts))
+    return pd.concat(tables, ignore_index=True)
+
+
+def gw_table1(data: FaceSet | Study) -> pd.DataFrame:
+    """GW Table 1: the seven functions under S_G and BIC, on true, EBGM and ML graphs."""
+    study = as_study(data)
+    graphs = {kind: study.faces(kind) for kind in study.kinds}
+    return study.rates(crossed(graphs, scorers()), KEYS, VERSUS)
+
+
+def gw_table2(data: FaceSet | Study) -> pd.DataFrame:
+    """GW Table 2: BIC with D_C alone, and summed with each function of the graph's shape."""
+    study = as_study(data)
+    methods = {("BIC", f"D_C + {f}"): gl.BIC(["canberra", FUNCTIONS[f]]) for f in ON_SHAPE}
+    versus = [(function, "D_C") for _, function in methods]
+    methods["BIC", "D_C"] = gl.BIC("canberra")
+    graphs = {kind: study.faces(kind) for kind in study.kinds}
+    return study.rates(crossed(graphs, methods), KEYS, versus)
+
+
+def gw_table3(data: FaceSet | Study) -> pd.DataFrame:
+    """GW Table 3: as Table 1, on found graphs only and over ten splits."""
+    study = as_study(data)
+    graphs = {kind: study.faces(kind) for kind in study.kinds if kind != "GT"}
+    return study.rates(crossed(graphs, scorers()), KEYS, VERSUS, splits=10)
+
+
+def gw_table4(data: FaceSet | Study) -> pd.DataFrame:
+    """GW Table 4: ML graphs left in the photos, against those in the scaled and turned frame."""
+    study = as_study(data)
+    pairs = zip(study.faces(), progress(study.test.sources), strict=True)
+    original = [f and gl.Graph.extract(read(), f.landmarks, f.layout) for f, read in pairs]
+    graphs = {"original size": original, "scaled": graphs_at(study, FRAME)}
+    versus = [*VERSUS, ("scaled", "original size")]
+    return study.rates(crossed(graphs, scorers()), KEYS, versus, splits=10)
+
+
+def gw_table5(data: FaceSet | Study, sizes: Sequence[tuple[int, int]] = SIZES) -> pd.DataFrame:
+    """GW Table 5: the jets' functions with the aligned faces at several (width, height)."""
+    study = as_study(data)
+    graphs = {f"{width}×{height}": graphs_at(study, (width, height)) for width, height in sizes}
+    methods = scorers(ON_JETS)
+    del methods["S_G", "D_ψ"]  # the same as with D_C (Eq. 33)
+    versus = VERSUS + [(size, "120×160") for size in graphs]
+    return study.rates(crossed(graphs, methods), KEYS, versus, splits=10)
+
+
+def gw_table6(data: FaceSet | Study, size: tuple[int, int] | None = None) -> pd.DataFrame:
+    """GW Table 6: rank 1 beside the rivals, which see the same found faces.
+
+    GW take the graphs of SIZE at `size=(120, 160)`.
+    """
+    study = as_study(data)
+    graphs = graphs_at(study, size) if size else study.faces()
+    methods = {key: (method, graphs) for key, method in scorers(ON_JETS).items()}
+    rivals = {
+        "PCA": gl.Eigenfaces(),
+        "PCA+LDA": gl.Fisherfaces(),
+        "Gabor PCA+LDA": gl.GaborFisherfaces(),
+        "LGBPHS": gl.LGBPHS(),
+        "PCA BIC": gl.SubspaceBIC(),
+    }
+    methods |= {(name, "D_C"): described(study, rival) for name, rival in rivals.items()}
+    versus = [("BIC", rival) for rival in ("S_G", *rivals)]
+    table = study.rates(methods, KEYS[1:], versus, splits=10)
+    table.loc[table["method"].isin(rivals), "function"] = None  # D_C only paired them with BIC
+    return table
+
+
+def graphs_at(study: Study, size: tuple[int, int]) -> list[Any]:
+    """The ML graphs in the aligned frame, at this (width, height)."""
+    return study.once(size, lambda: study.each(lambda face: face.graph_with(size=size)))
+
+
+def described(study: Study, method: Any, kind: str = "ML") -> tuple[Any, list[Any]]:
+    """The method with its features of each face, so that the splits share them."""
+    return method, study.each(lambda face: method.describe([face])[0], kind)

@@ -1,0 +1,163 @@
+"""KMH §3: what disturbs the wavelets, which of them tell people apart, and what weights gain."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import gaborlab as gl
+from gaborlab.datasets.faceset import FaceSet
+from gaborlab.experiments.evaluation import evaluate
+from gaborlab.experiments.study import Study, as_study, tidy
+
+CONDITIONS = ("yaw", "pitch", "expression", "light", "background")
+SEEN = "weights learned on the test people, as in KMH"
+
+
+def kmh_table3(data: FaceSet | Study, conditions: Sequence[str] = CONDITIONS) -> pd.DataFrame:
+    """KMH Table 3: the mean variance, times 1000, that each condition causes in the magnitudes.
+
+    `conditions` are columns of the data set that were varied one at a time.
+    """
+    study, rows = as_study(data), []
+    present = [name for name in conditions if name in study.test.table]
+    if not present:
+        raise ValueError(f"Table 3 needs some of the columns {', '.join(conditions)}.")
+    faces, people = study.found()
+    levels = study.test.table.loc[[face is not None for face in study.faces()], present]
+    suppressed = [graph for graph in study.each(_without_background) if graph]
+    for name, graphs in {"with background": faces, "background suppressed": suppressed}.items():
+        variances = gl.condition_variance(graphs, people, levels)
+        rows += [[name, key, "variance", 1000 * variances[key].mean()] for key in present]
+    table = pd.DataFrame(rows, columns=["graphs", "condition", "measure", "value"])
+    return table.assign(rank=table.groupby("graphs")["value"].rank("min", False).astype(int))
+
+
+def _without_background(face: Any) -> Any:
+    points = face.pose.to_frame(face.landmarks)
+    return gl.Graph.extract(gl.suppress_background(face.aligned, points), points, face.layout)
+
+
+def kmh_figure2(data: FaceSet | Study) -> pd.DataFrame:
+    """KMH Fig. 2: the F-map of `kmh_figure3`, from the images with the first `background` only."""
+    study = as_study(data)
+    return _f_map(*study.found(_first_background(study)))
+
+
+def kmh_figure3(data: FaceSet | Study) -> pd.DataFrame:
+    """KMH Fig. 3: the F-value of each node and wavelet. Level 0 is the finest, and direction 0
+    answers to vertical stripes."""
+    return _f_map(*as_study(data).found())
+
+
+def _first_background(study: Study) -> Any:
+    table = study.test.table
+    return table["background"] == table["background"][0] if "background" in table else None
+
+
+def _f_map(faces: list[Any], people: np.ndarray) -> pd.DataFrame:
+    f, layout = gl.f_values(faces, people), faces[0].layout
+    node, wavelet = np.indices(f.shape).reshape(2, -1)
+    level, direction = np.divmod(wavelet, faces[0].bank.directions)
+    where = {"node": np.take(layout.names, node), "region": np.take(layout.regions, node)}
+    return pd.DataFrame(where | {"level": level, "direction": direction, "F": f.ravel()})
+
+
+def mean_f(f_map: pd.DataFrame) -> pd.DataFrame:
+    """The mean F of one F-map by face region, direction and level."""
+    parts = [
+        f_map.groupby(by, sort=False)["F"].mean().rename_axis("group").reset_index().assign(by=by)
+        for by in ("region", "direction", "level")
+    ]
+    return pd.concat(parts, ignore_index=True)[["by", "group", "F"]]
+
+
+def kmh_table4(
+    data: FaceSet | Study,
+    other: FaceSet | Study | None = None,
+    own: FaceSet | Study | None = None,
+    exponents: tuple[float, float] = (1, 1),
+) -> pd.DataFrame:
+    """KMH Table 4: rank 1 without weights, and with own, another population's and reciprocal ones.
+
+    The own weights come from half of the people, or from the set `own`; `own=data` learns them
+    on the test people, as KMH do once. `exponents` are those of the own and the other F.
+    """
+    study = as_study(data)
+    source = study if own is data else None if own is None else as_study(own)
+    methods = {"no weights": gl.GraphSimilarity("cosine")}
+    methods["own weights"] = _weights(source, exponent=exponents[0])
+    if other is not None:
+        methods["other weights"] = _weights(as_study(other), exponent=exponents[1])
+    methods["reciprocal weights"] = _weights(source, exponent=-exponents[0])
+    versus = [*((name, "no weights") for name in methods), ("own weights", "other weights")]
+    table = study.rates(methods, ["method"], versus, far=[], **({"train": 0} if source else {}))
+    if source is study:
+        table.loc[table["method"].isin(["own weights", "reciprocal weights"]), "note"] = SEEN
+    return table
+
+
+def kmh_table5(
+    data: FaceSet | Study, own: FaceSet | Study | None = None, counts: Sequence[int] = (100, 40, 10)
+) -> pd.DataFrame:
+    """KMH Table 5: rank 1 with only the best or the worst wavelets, unweighted.
+
+    The F-values come from half of the people, or from the set `own` of other people.
+    """
+    study, source = as_study(data), None if own is None else as_study(own)
+    methods = {
+        (end, str(count or "all")): _weights(source, exponent=0, keep=count, worst=end == "worst")
+        for end in ("best", "worst")
+        for count in (None, *counts)
+    }
+    options = {"train": 0} if source else {}
+    table = study.rates(methods, ["method", "wavelets"], [("best", "worst")], far=[], **options)
+    return table.assign(note=SEEN) if own is data else table
+
+
+def _weights(source: Study | None, **settings: Any) -> Any:
+    """A weighted similarity that has learned from `source`, or that `evaluate` will train."""
+    method = gl.WeightedSimilarity(**settings)
+    return method.fit(*source.found(_first_background(source))).scores if source else method
+
+
+def kmh_figure4(data: FaceSet | Study, exponent: float = 3) -> pd.DataFrame:
+    """KMH Fig. 4: each half of the people, with weights from all, itself and the other."""
+    study, tables = as_study(data), []
+    first = np.isin(study.test.people, study.test.split(0.5, study.seed)[0].people)
+    for number, half in enumerate((first, ~first), 1):
+        methods = {"no weights": gl.GraphSimilarity("cosine").scores}
+        for name, rows in {"from all": None, "same half": half, "other half": ~half}.items():
+            methods[name] = gl.WeightedSimilarity(exponent=exponent).fit(*study.found(rows)).scores
+        faces = [study.faces()[row] for row in np.flatnonzero(half)]
+        result = evaluate(methods, faces, study.test.people[half], train=0, far=[], seed=study.seed)
+        table = tidy(result, methods, ["method"], [(name, "no weights") for name in methods])
+        table.loc[table["method"].isin(["from all", "same half"]), "note"] = SEEN
+        tables.append(table.assign(half=number))
+    return pd.concat(tables, ignore_index=True)
+
+
+def personal_weights(data: FaceSet | Study, gallery: int = 4) -> pd.DataFrame:
+    """KMH §3.4's suggestion: weights for each person, from their `gallery` enrolled images."""
+    study = as_study(data)
+    enrolled = [f and (f, who) for f, who in zip(study.faces(), study.test.people, strict=True)]
+    names = ("no weights", "shared weights", "personal weights")
+    methods = {name: (partial(_from_gallery, name), enrolled) for name in names}
+    versus = [(names[1], names[0]), (names[2], names[1])]
+    table = study.rates(methods, ["method"], versus, train=0, gallery=gallery, far=[])
+    table.loc[table["method"] != names[0], "note"] = (
+        "weights learned on the gallery, not the probes"
+    )
+    return table
+
+
+def _from_gallery(name: str, probes: list[tuple], gallery: list[tuple]) -> np.ndarray:
+    faces, (enrolled, people) = [face for face, _ in probes], zip(*gallery, strict=True)
+    if name == "no weights":
+        return gl.GraphSimilarity("cosine").scores(faces, enrolled)
+    method = gl.WeightedSimilarity().fit(enrolled, people)
+    if name == "shared weights":
+        return method.scores(faces, enrolled)
+    return method.personal_scores(faces, enrolled, people)
