@@ -50,8 +50,8 @@ def _experiment(study: Study, across: bool) -> pd.DataFrame:
     uncontrolled = _is(table, "condition", "uncontrolled")
     if across and not uncontrolled.any():
         raise ValueError("Experiment 4 needs a column `condition`: controlled or uncontrolled.")
-    train = given = _is(table, "role", "train")
-    if not given.any():
+    train = _is(table, "role", "train")
+    if not (given := bool(train.any())):
         train = np.isin(people, study.test.split(1 / 3, study.seed)[0].people)
     faces = study.once("FRGC", lambda: _find(study, train))
     rows = np.flatnonzero(train & [face is not None for face in faces])
@@ -66,7 +66,7 @@ def _experiment(study: Study, across: bool) -> pd.DataFrame:
         kinds = {"across": uncontrolled[rows]} if across and name == "BIC" else {}
         method.fit([faces[row] for row in rows], people[rows], **kinds)
     named = {str(key): method.scores for key, method in methods.items()}
-    result = evaluate(named, faces, people, splits=[split], allow_seen=given.any(), seed=study.seed)
+    result = evaluate(named, faces, people, splits=[split], allow_seen=given, seed=study.seed)
     curves = result.roc(25).assign(measure="ROC")
     curves[KEYS[1:]] = curves["method"].map({str(key): key for key in methods}).tolist()
     return pd.concat([tidy(result, methods, KEYS[1:], VERSUS), curves], ignore_index=True)

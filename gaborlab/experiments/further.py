@@ -26,7 +26,7 @@ def alignment_errors(
     study, tables = as_study(data), []
     kind = "GT" if "GT" in study.kinds else "ML"
     for error, sizes in errors.items():
-        methods = {}
+        methods: dict[tuple, Any] = {}
         for size in sizes:
             disturb = partial(_disturbed, error, size, np.random.default_rng(study.seed))
             graphs = study.each(disturb, kind)

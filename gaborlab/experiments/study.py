@@ -93,9 +93,10 @@ class Study:
         """`evaluate` by GW's protocol, as a table (see `tidy`). Sets as large as FaceGen get one
         split, as there, and others ten."""
         count = len(set(self.test.people))
-        usual = {"train": min(TRAINING_PEOPLE, count // 2), "splits": 1 if count > 500 else 10}
+        options.setdefault("train", min(TRAINING_PEOPLE, count // 2))
+        options.setdefault("splits", 1 if count > 500 else 10)
         named = {str(key): method for key, method in methods.items()}
-        result = evaluate(named, self.faces(), self.test.people, seed=self.seed, **usual | options)
+        result = evaluate(named, self.faces(), self.test.people, seed=self.seed, **options)
         return tidy(result, methods, keys, versus)
 
 

@@ -105,7 +105,7 @@ def rates(
         if rows[by].duplicated().any():
             raise ValueError(f"Several rows share one {by}: filter them, or name a column as hue.")
         y = rows[by].map(names.index).to_numpy(float) + 0.7 * ((index + 0.5) / len(groups) - 0.5)
-        look = _look(index, 5) | {"ls": "none"}
+        look: dict[str, Any] = _look(index, 5) | {"ls": "none"}
         if "low" in rows:
             ax.hlines(y, rows["low"], rows["high"], look["color"], "solid", lw=1.2)
         ax.plot(rows["rate"], y, label=plain(name), clip_on=False, **look)
