@@ -25,7 +25,7 @@ dependencies:
   - seaborn-base>=0.13.2
   - tqdm>=4.66
   # for the tests
-  - hypothesis>=6.100
+  - hypothesis>=6.120
   - mypy>=1.13
   - nbclient>=0.10
   - pytest>=8.2

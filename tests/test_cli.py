@@ -79,9 +79,10 @@ def test_find_all(portrait, capsys):
 
 
 def test_find_in_an_ascii_locale(portrait):
-    portrait.save("Zoë.png")
+    name = os.fsdecode("Zoë.png".encode())
+    portrait.save(name)
     ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
-    command = [sys.executable, "-m", "gaborlab", "find", "--no-overlay", "Zoë.png"]
+    command = [sys.executable, "-m", "gaborlab", "find", "--no-overlay", name]
     done = subprocess.run(command, env=os.environ | ascii_only, capture_output=True, check=True)
     assert b"face 1 of 1" in done.stdout
 

@@ -1,5 +1,7 @@
+import os
 import pickle
 import unicodedata
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -15,6 +17,7 @@ NODES = gl.LONDON.template / 10 + [9, 10]
 
 
 def photo(path, value=0, kind=None):
+    path = Path(os.fsdecode(str(path).encode()))  # a UTF-8 name, whatever the locale
     path.parent.mkdir(parents=True, exist_ok=True)
     Image.new("L", (24, 20), value).save(path, kind)
     return path
@@ -114,6 +117,13 @@ def test_manifests_as_spreadsheets_save_them(manifest, tmp_path, text, encoding)
 def test_a_faulty_manifest_names_the_cause(manifest, text, cause):
     with pytest.raises((ValueError, FileNotFoundError), match=f"list.csv.*{cause}"):
         manifest(text)
+
+
+def test_doubtful_rows_are_pointed_out(manifest):
+    with pytest.warns(UserWarning, match="b.png 2 times"):
+        manifest(CLEAN + "b/b.png,7,probe,,2")
+    with pytest.warns(UserWarning, match="line 3: 'Side' and 'side'"):
+        manifest(CLEAN.replace("31", "side").replace(",,", ",Side,"))
 
 
 @given(st.text("abcdeilmnorstéèüöäñçøßÉØ ", min_size=1, max_size=12).map(str.strip).filter(bool))

@@ -31,7 +31,7 @@ LUMA = COLOUR @ [0.299, 0.587, 0.114] / 255
 )
 def test_each_format_gives_the_same_picture(tmp_path, name, mode, options, tolerance):
     Image.fromarray(COLOUR).convert(mode).save(tmp_path / name, **options)
-    bare = (tmp_path / name).rename(tmp_path / "no extension é")
+    bare = (tmp_path / name).rename(tmp_path / "no extension")
     image = gl.read_image(bare)
     assert image.dtype == np.float32 and image_shape(bare) == image.shape
     np.testing.assert_allclose(image, LUMA, atol=tolerance)

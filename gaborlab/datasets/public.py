@@ -1,5 +1,6 @@
 """The public sets, London and ORL, and the portraits that our libraries ship."""
 
+import functools
 import hashlib
 import os
 import tempfile
@@ -148,7 +149,13 @@ def _download_orl(name: str, scratch: Path) -> bytes:
     raise ValueError("the archive does not hold it")
 
 
+@functools.lru_cache(maxsize=1)  # ORL's 400 files come from one archive
 def _retrieve(url: str, known_hash: str, scratch: Path, progressbar: bool = False) -> Path:
     import pooch
 
-    return Path(pooch.retrieve(url, known_hash, path=scratch, progressbar=progressbar))
+    logger = pooch.get_logger()
+    was_quiet, logger.disabled = logger.disabled, True  # or it reports each of 307 files
+    try:
+        return Path(pooch.retrieve(url, known_hash, path=scratch, progressbar=progressbar))
+    finally:
+        logger.disabled = was_quiet

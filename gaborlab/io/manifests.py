@@ -4,6 +4,7 @@ import functools
 import re
 import unicodedata
 import warnings
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -74,6 +75,13 @@ def read_manifest(path: Path) -> tuple[list[Path], Columns]:
                 f"{where}: there is no file {row['path']!r}. Paths count from {path.parent}."
             )
         photos.append(photo)
+    [(commonest, count)] = Counter(photos).most_common(1)
+    if count > 1:
+        warnings.warn(
+            f"{path} lists {commonest} {count} times. A photo matches itself perfectly, so delete "
+            "the repeats, or filter them out before you measure.",
+            stacklevel=3,
+        )
     columns = {name: _column(name, rows, path) for name in next(iter(rows.values()))}
     return photos, {"person": columns.pop("person"), **columns}
 
