@@ -1,5 +1,6 @@
 """A design as a data set whose images are drawn when asked for."""
 
+import copy
 import hashlib
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
@@ -64,6 +65,8 @@ def synthetic(
         raise ValueError(f"At most {MAX_IMAGES:,} images fit in one set: use several seeds.")
     if population not in POPULATIONS:
         raise ValueError(f"`population` is one of {tuple(POPULATIONS)}; got {population!r}.")
+    if not isinstance(model, FaceModel | None):
+        raise TypeError(f"`model` is a fitted gl.FaceModel; got {model!r}. Load one with gl.load.")
     if unknown := settings.keys() - SETTINGS:
         raise TypeError(f"There is no setting {min(unknown)!r}; choose from {SETTINGS}.")
     group = (
@@ -72,10 +75,11 @@ def synthetic(
         list(POPULATIONS).index(population),
     )
     prefix = f"{chr(ord('a') + group[1])}{seed}{population[0] * bool(group[2])}"
+    model = copy.copy(model)  # so that fitting it again leaves this set alone
     version = _code_version() + storage.fingerprint(model or FaceModel.pretrained())
 
     sources, rows, points = [], [], []
-    for number in tqdm(range(people), "Inventing people", delay=2, leave=False):
+    for number in tqdm(range(people), "Inventing people", delay=5, leave=False):
         for take in range(images):
             rng = np.random.default_rng([*group, number, take, 1])
             wanted = vars(Shot()) | plan.photos[take % len(plan.photos)] | settings
@@ -108,7 +112,7 @@ class Drawing:
     @property
     def person(self) -> Person:
         """Who is in the picture."""
-        return _person(self.model, self.seed, self.population, self.version)
+        return _person(self.model, self.seed, self.population)
 
     def __call__(self) -> np.ndarray:
         from .render import draw  # numba is slow to import, and landmarks do not need it
@@ -121,8 +125,7 @@ class Drawing:
 
 
 @lru_cache(maxsize=4)
-def _person(model: FaceModel | None, seed: tuple[int, ...], population: str, _: str) -> Person:
-    """The last argument is the model's version, so that a refitted model gives new people."""
+def _person(model: FaceModel | None, seed: tuple[int, ...], population: str) -> Person:
     return (model or FaceModel.pretrained()).person(seed, population)
 
 

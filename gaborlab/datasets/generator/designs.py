@@ -32,10 +32,12 @@ SITTING: Settings = _around(angle=3, x=3, y=3, gaze=0.4) | {
     "blur": (0.0, 0.6),
     "noise": (0.004, 0.012),
 }
-STUDIO = SITTING | _around(yaw=8, pitch=8, light_angle=40) | {"light_strength": (0.2, 0.6)}
+STUDIO = SITTING | _around(yaw=10, pitch=9, light_angle=50) | {"light_strength": (0.2, 0.6)}
 VARIED = STUDIO | _around(yaw=15, pitch=10, angle=6, light_angle=60)
 VARIED |= {"expression": ["neutral", "neutral", "smile"], "expression_strength": (0.5, 1.0)}
+VARIED |= {"scale": (0.86, 0.94)}
 WILD = _around(yaw=30, pitch=22, angle=20, x=8, y=8, gaze=1, light_angle=90) | {
+    "shape": (256, 224),
     "scale": (0.8, 1.15),
     "expression": ["neutral"] * 4 + ["smile"] * 6 + ["surprise", "closed"],
     "expression_strength": (0.4, 1.0),
@@ -48,7 +50,8 @@ WILD = _around(yaw=30, pitch=22, angle=20, x=8, y=8, gaze=1, light_angle=90) | {
     "blur": (0.0, 1.2),
     "noise": (0.0, 0.025),
 }
-FACEGEN = STUDIO | _around(yaw=12, pitch=10) | {"shape": (128, 128), "scale": (0.58, 0.62)}
+FACEGEN = STUDIO | _around(yaw=18, pitch=14, light_angle=60)
+FACEGEN |= {"shape": (128, 128), "scale": (0.56, 0.6)}
 CAS_PEAL = STUDIO | {"shape": (256, 192)}
 CONTROLLED = STUDIO | {"condition": "controlled", "shape": (256, 192), "scale": (0.8, 0.95)}
 CONTROLLED |= {"expression": ["neutral", "smile"]}
@@ -74,7 +77,7 @@ LIGHTS = {"central": 0, "left": -50, "right": 50}
 TIRED: Settings = {"expression": "closed", "expression_strength": (0.55, 0.75)}
 FACTORIAL = [
     SITTING
-    | {"yaw": yaw, "pitch": pitch, "background": background}
+    | {"yaw": yaw, "pitch": pitch, "background": background, "shape": (256, 192)}
     | {"light": light, "light_angle": LIGHTS[light], "light_strength": 0.7}
     | expression
     for yaw, pitch, expression, light, background in product(
@@ -85,15 +88,17 @@ FACTORIAL = [
         CHOICES["background"],
     )
 ]
+# The sitters of Table 2 only roughly hold each pose, or no match would ever fail.
+ROUGHLY = FACEGEN | _around(yaw=5, pitch=5) | {"noise": (0.008, 0.02), "shape": (144, 128)}
 CONDITIONS: dict[str, Settings] = {
     "frontal": {},
-    **{f"yaw {yaw:+}": {"yaw": yaw} for yaw in (-20, -10, 10, 20)},
-    **{f"pitch {pitch:+}": {"pitch": pitch} for pitch in (-10, -5, 5, 10)},
+    **{f"yaw {yaw:+}": {"yaw": (yaw - 5, yaw + 5)} for yaw in (-20, -10, 10, 20)},
+    **{f"pitch {pitch:+}": {"pitch": (pitch - 5, pitch + 5)} for pitch in (-10, -5, 5, 10)},
     "neutral": {},
     "surprised": {"expression": "surprise"},
     "tired": TIRED,
-    "light": {"exposure": 1.2, "light_strength": 0.0},
-    "dark": {"exposure": 0.4, "light_strength": 0.8, "light_height": 50},
+    "light": {"exposure": 1.15, "light_strength": 0.0},
+    "dark": {"exposure": 0.5, "light_strength": 0.8, "light_height": 50},
 }
 
 DESIGNS = {
@@ -107,6 +112,6 @@ DESIGNS = {
     "controlled_uncontrolled": Design(222, 8, [CONTROLLED, UNCONTROLLED]),
     "kmh_factorial": Design(6, 243, FACTORIAL),
     "kmh_conditions": Design(
-        101, 14, [SITTING | {"condition": c} | s for c, s in CONDITIONS.items()]
+        101, 14, [ROUGHLY | {"condition": c} | s for c, s in CONDITIONS.items()]
     ),
 }

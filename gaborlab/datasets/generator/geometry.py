@@ -203,12 +203,13 @@ def shading(vertices: np.ndarray, towards: np.ndarray, shot: Shot) -> np.ndarray
         ahead = padded[8 + row :, 8 + column :][: depth.shape[0], : depth.shape[1]]
         rise = STEP * float(np.hypot(row, column) * towards[2]) / sideways
         blocked = np.maximum(blocked, ahead - depth - rise)
-    direct = (facing + np.sqrt(facing**2 + 0.08)) / 2 * (1 - 0.85 * ramp(blocked, 0, 0.16))
-    return brightness(ndimage.gaussian_filter(direct, 0.7, mode="nearest"), shot)
+    unshaded = ndimage.gaussian_filter(1 - 0.85 * ramp(blocked, 0, 0.16), 0.8, mode="nearest")
+    return brightness(facing, unshaded, shot)
 
 
-def brightness(direct: np.ndarray, shot: Shot) -> np.ndarray:
-    """The factor on the pixel values of a surface that gets this part of the lamp's light."""
+def brightness(facing: np.ndarray, unshaded: np.ndarray | float, shot: Shot) -> np.ndarray:
+    """The factor on the pixel values of a matt surface, from its normal's cosine with the lamp."""
+    direct = unshaded * (facing + np.sqrt(facing**2 + 0.08)) / 2  # a wide lamp has no hard edge
     share = 0.93 * shot.light_strength
     usual = 1 - share + share * (0.55 + 0.35 * lamp(shot)[2])  # the camera sets its exposure
     return ((1 - share + share * direct) / usual) ** 0.6  # pixel values go as a root of the light

@@ -20,7 +20,7 @@ from .atlas import CHEEKS, FACE, MESH, OUTSIDE, X, Y, ramp
 from .skin import skin_detail
 
 # Points of London's .tem files. The warp leaves out those that cross their neighbours (the
-# irises' rims, the lower side of the lips' seam) and those on the hair, the neck and the cheekbones.
+# irises' rims, the lower side of the lips' seam) and those on hair, neck and cheekbones.
 POINTS = 189
 UPPER_LIDS, LOWER_LIDS = [*range(18, 28)], [*range(28, 34)]
 UPPER_SEAM, LOWER_SEAM, MOUTH_CORNERS = [*range(94, 99)], [*range(99, 104)], [87, 93]
@@ -40,8 +40,13 @@ class Person:
     mesh: np.ndarray  # the neutral, frontal place of each vertex of the atlas's mesh
     nodes: np.ndarray  # (52, 2): the landmarks in the atlas
     paint: Callable[[], np.ndarray]  # gives the bare face in the atlas; landmarks do not need it
-    seed: tuple[int, ...]  # of the hair, the clothes, the relief and the way of smiling
-    long_hair: bool
+    seed: tuple[int, ...]  # of the clothes, the relief and the way of smiling
+    haircut: int  # the seed of the hair
+
+    @property
+    def long_hair(self) -> bool:
+        """Whether the hair covers the ears."""
+        return self.haircut % 5 < 2
 
     def rng(self, topic: str) -> np.random.Generator:
         """Random numbers that are always the same for this person and topic."""
@@ -95,7 +100,10 @@ class FaceModel(storage.Storable):
         return self
 
     def person(self, seed: int | Sequence[int] = 0, population: str = "all") -> Person:
-        """Invent a person. In the populations "upper" and "lower", that half varies most."""
+        """Invent a person. In the populations "upper" and "lower", that half varies most.
+
+        People of "lower" also share three short haircuts.
+        """
         checks.require_fitted(self, "texture_modes_")
         if population not in POPULATIONS:
             raise ValueError(f"`population` is one of {tuple(POPULATIONS)}; got {population!r}.")
@@ -111,7 +119,7 @@ class FaceModel(storage.Storable):
             tone = change[CHEEKS[FACE]].mean()
             log = self.mean_texture_ + tone + 0.06 - 0.9 * tone**2  # London's tones are skewed
             log[FACE] += (change - tone) * variation(Y[FACE[0]]) * ramp(OUTSIDE[FACE], 0.04, -0.08)
-            detail = skin_detail(np.random.default_rng([*key, 1]), long_hair)
+            detail = skin_detail(np.random.default_rng([*key, 1]), person.long_hair)
             log[FACE] += detail * variation(Y[FACE[0]])
             return _soft_white(np.exp(log))
 
@@ -119,9 +127,10 @@ class FaceModel(storage.Storable):
         hairline = ramp(self.template_[CONTROLS, 1:], -0.4, -0.9)  # a matter of combing, not bone
         offsets *= 0.9 - 0.5 * hairline
         texture_weights = _weights(rng, len(self.texture_modes_))
-        long_hair = rng.random() < 0.4
+        haircut = int(rng.integers(2, 5) if population == "lower" else rng.integers(2**31))
         mesh = self._mesh(offsets * variation(self.template_[CONTROLS, 1:]))
-        return Person(mesh, self._nodes, paint, key, long_hair)
+        person = Person(mesh, self._nodes, paint, key, haircut)
+        return person
 
     def sitter(self, image: ArrayLike, points: ArrayLike, seed: int = 0) -> Person:
         """The face in a neutral frontal photo with its 189 points, in invented hair and clothes."""
@@ -130,8 +139,7 @@ class FaceModel(storage.Storable):
         bare *= texture[CHEEKS].mean() / bare[CHEEKS].mean()
         texture = bare + (texture - bare) * ramp(OUTSIDE - 0.05 * ramp(Y, 0.9, 1.3), 0, -0.06)
         mesh = self._mesh(self.offsets(points))
-        long_hair = np.random.default_rng(seed).random() < 0.4
-        return Person(mesh, self._nodes, lambda: texture, (seed,), long_hair)
+        return Person(mesh, self._nodes, lambda: texture, (seed,), seed)
 
     def offsets(self, points: ArrayLike) -> np.ndarray:
         """How a photo's control points differ from the mean's, in the atlas's unit."""

@@ -27,7 +27,6 @@ class Outfit(NamedTuple):
     head: Picture
     back: Picture  # the hair behind the head
     body: Picture
-    glasses: Picture
 
 
 @lru_cache(maxsize=4)
@@ -35,19 +34,18 @@ def outfit(person: Person) -> Outfit:
     """Paint a person. Their photos mostly come in a row, so the last few are remembered."""
     face = person.paint()
     skin = float(face[CHEEKS].mean())
-    hair, cover, behind = _hair(person.rng("hair"), skin, person.long_hair)
-    bare = _bare_head()
+    hair, cover, behind = _hair(np.random.default_rng(person.haircut), skin, person.long_hair)
+    bare = _bare_head(with_ears=not person.long_hair)
     opacity = bare + cover - bare * cover
     head = face + (hair - face) * (cover / np.maximum(opacity, 1e-6))
     chin = float(face[atlas.window(-0.7, 0.7, 0.7, 0.9)].mean())
     body = _body(person.rng("body"), (skin + chin) / 2)
-    glasses = _glasses(person.rng("glasses"))
-    return Outfit(Picture(head, opacity), Picture(0.9 * hair, behind), body, glasses)
+    return Outfit(Picture(head, opacity), Picture(0.9 * hair, behind), body)
 
 
 @cache
-def _bare_head() -> np.ndarray:
-    """The opacity of the face with its ears."""
+def _bare_head(with_ears: bool) -> np.ndarray:
+    """The opacity of the face."""
     rim = curve(
         Y,
         {
@@ -64,7 +62,7 @@ def _bare_head() -> np.ndarray:
         },
     )
     ears = ramp(abs(X), rim + 0.01, rim - 0.02) * ramp(Y, -0.04, -0.01) * ramp(Y, 0.9, 0.87)
-    return np.maximum(ramp(OUTSIDE, 0.01, -0.025 - 0.03 * ramp(Y, 1.3, 1.7)), ears)
+    return np.maximum(ramp(OUTSIDE, 0.01, -0.025 - 0.03 * ramp(Y, 1.3, 1.7)), ears * with_ears)
 
 
 @cache
@@ -120,7 +118,7 @@ def _hair(
         hairline = np.maximum(hairline, 0.5 * (ends - Y + 0.07 * strands))
     cover = ramp(hairline, -0.08, 0.05) * inside * ramp(ragged, length + 0.1, length - 0.2)
     if long:
-        cover *= ramp(OUTSIDE + ramp(Y, 0.7, 0), -0.03, 0.03) * ramp(ragged, 1.3, 0.8)
+        cover *= ramp(OUTSIDE + 0.3 * ramp(Y, 0.4, -0.9), -0.04, 0.0) * ramp(ragged, 1.3, 0.8)
         return hair, cover, inside * ramp(ragged, length, length - 0.15)
     ears = ramp(abs(X), 1.1, 1.15) * ramp(Y, -0.06, 0.0)
     nape = ramp(abs(X) + 0.55 * np.maximum(Y + 0.2, 0) ** 2, 1.35, 1.3)
@@ -152,10 +150,9 @@ def _body(rng: np.random.Generator, skin: float) -> Picture:
     neck, top, shoulders, scoop, cloth = rng.uniform(
         [0.76, 1.95, 2.7, 0.35, 0.1], [0.9, 2.25, 3.2, 1.1, 0.8]
     ).tolist()
+    swelling = 0.06 * ramp(y, 1.8, 1.2) - 0.9 * ramp(y, 1.15, -0.2)  # its top hides in the skull
     slope = top + 0.36 * (x - neck) + 1.6 * np.maximum(x - shoulders + 0.7, 0) ** 3
-    opacity = ramp(
-        np.logaddexp(7 * (neck + 0.07 * ramp(y, 1.7, 0.9) - x), 7 * (y - slope)) / 7, -0.024, 0.024
-    )
+    opacity = ramp(np.logaddexp(7 * (neck + swelling - x), 7 * (y - slope)) / 7, -0.024, 0.024)
     shadow = ramp(y + 0.55 * x**2, 2.45, 1.85) * (
         0.75 + 0.25 * ramp(y + 0.55 * x**2, 1.3, 1.9)
     )  # of the chin
@@ -169,7 +166,7 @@ def _body(rng: np.random.Generator, skin: float) -> Picture:
     return Picture(bare + (shirt - bare) * ramp(collar, 0.98, 1.02), opacity)
 
 
-def _glasses(rng: np.random.Generator) -> Picture:
+def glasses(rng: np.random.Generator) -> Picture:
     """Rims, a bridge and faintly shining lenses, in the atlas's window `GLASSES`."""
     x, y = abs(X[:, GLASSES[1]]), Y[GLASSES[0]]
     height, squareness, rim, tone = rng.uniform(

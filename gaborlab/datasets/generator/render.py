@@ -10,7 +10,7 @@ from .atlas import MESH, SEAM, X, Y, ramp
 from .backgrounds import background
 from .geometry import lamp, rotation, shading, to_pixels, turned
 from .model import Person
-from .outfit import BODY_X, BODY_Y, GLASSES, Picture, outfit
+from .outfit import BODY_X, BODY_Y, GLASSES, Picture, glasses, outfit
 from .raster import Layer, flatten
 from .shot import Shot
 
@@ -38,7 +38,7 @@ def draw(person: Person, shot: Shot) -> Photo:
         _back(person, pictures.back, shot),
     ]
     if shot.glasses:
-        layers.insert(0, _glasses(pictures.glasses, shot))
+        layers.insert(0, _glasses(glasses(person.rng("glasses")), shot))
     samples = max(2, int(np.ceil(0.9 * atlas.TEXELS / (geometry.PUPILS * shot.scale))))
     figure, cover, head = flatten(layers, shot.shape, samples)
     rng = np.random.default_rng(shot.seed)
@@ -81,7 +81,7 @@ def _glasses(picture: Picture, shot: Shot) -> Layer:
     x = abs(places[..., 0])
     points = np.dstack([places, 0.12 - 0.2 * x**2 - 7 * np.maximum(x - 1, 0)])
     texels = atlas.texel(places) - atlas.texel(places[0, 0])
-    light = geometry.brightness(np.full(x.shape, 0.6), shot)
+    light = geometry.brightness(np.full(x.shape, 0.6), 1, shot)
     return Layer(to_pixels(turned(points, shot), shot), texels, light, *picture)
 
 
@@ -92,7 +92,7 @@ def _body(person: Person, picture: Picture, shot: Shot) -> Layer:
     width = 0.95 + 2.6 * ramp(y, 1.9, 3.4)
     slope = np.clip(x / width, -0.95, 0.95)
     facing = lamp(shot)[0] * slope + lamp(shot)[2] * np.sqrt(1 - slope**2)
-    light = geometry.brightness(np.maximum(facing, 0) * (0.6 + 0.4 * ramp(y, 1.9, 2.8)), shot)
+    light = geometry.brightness(facing, 0.6 + 0.4 * ramp(y, 1.9, 2.8), shot)
     y[-1] = 2 * max(shot.shape) / (geometry.PUPILS * shot.scale) + 9  # out of the picture
     jaw = person.mesh[SEAM, abs(abs(MESH[0, :, 0]) - 0.95) < 0.01, 0]  # its two sides
     x = jaw.mean() + x * np.ptp(jaw) / 1.9
@@ -106,9 +106,11 @@ def _back(person: Person, picture: Picture, shot: Shot) -> Layer:
     """The back of the head: round, so that its outline moves but hardly changes."""
     coarse = np.s_[[*range(0, SEAM + 1, 6), -1], ::4]
     places = MESH[coarse]
-    light = geometry.brightness(np.maximum(0.5 + 0.3 * places[..., 0] * lamp(shot)[0], 0), shot)
+    normals = np.dstack([0.6 * places[..., 0], 0.5 * np.minimum(places[..., 1], 0)])
+    light = geometry.brightness(normals @ lamp(shot)[:2] + 0.5 * lamp(shot)[2], 0.8, shot)
     middle = np.array([0, -0.25, -1.0])
     points = person.mesh[coarse] + (turned(middle, shot) - middle)[:2]
+    points[..., 1] += 0.35 * ramp(-shot.pitch, 0, 40) * ramp(places[..., 1], 0.5, -1.5)  # the crown
     points[-1, :, 1] += 0.9  # long hair falls behind the shoulders
     return Layer(to_pixels(points, shot), atlas.texel(places), light, *picture)
 

@@ -56,7 +56,7 @@ class Shot:
     def __post_init__(self) -> None:
         for name, (low, high) in LIMITS.items():
             value = getattr(self, name)
-            if not (isinstance(value, float | Real) and low <= value <= high):
+            if not (isinstance(value, Real) and low <= float(value) <= high):
                 raise ValueError(f"`{name}` is a number from {low} to {high}; got {value!r}.")
         for name, choices in CHOICES.items():
             if getattr(self, name) not in choices:
