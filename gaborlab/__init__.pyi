@@ -6,8 +6,8 @@ from . import io as io
 from . import locations as locations
 from . import plots as plots
 from . import recognition as recognition
-from . import widgets as widgets
 from . import storage as storage
+from . import widgets as widgets
 from .datasets.batch import find_faces as find_faces
 from .datasets.cache import clear_cache as clear_cache
 from .datasets.generator.model import FaceModel as FaceModel
@@ -29,6 +29,7 @@ from .recognition.anova import suppress_background as suppress_background
 from .recognition.bic import BIC as BIC
 from .recognition.comparisons import COMPARISONS as COMPARISONS
 from .recognition.comparisons import compare as compare
+from .recognition.descriptor import Descriptor as Descriptor
 from .recognition.rates import ROC as ROC
 from .recognition.rates import cmc as cmc
 from .recognition.rates import equal_error_rate as equal_error_rate
@@ -38,6 +39,7 @@ from .recognition.rates import roc as roc
 from .recognition.rates import split_scores as split_scores
 from .recognition.rates import threshold_at as threshold_at
 from .recognition.rates import verification_rate as verification_rate
+from .recognition.recognizer import Recognizer as Recognizer
 from .recognition.rivals import LGBPHS as LGBPHS
 from .recognition.rivals import Eigenfaces as Eigenfaces
 from .recognition.rivals import Fisherfaces as Fisherfaces
@@ -45,6 +47,7 @@ from .recognition.rivals import GaborFisherfaces as GaborFisherfaces
 from .recognition.rivals import SubspaceBIC as SubspaceBIC
 from .recognition.similarity import GraphSimilarity as GraphSimilarity
 from .recognition.weighted import WeightedSimilarity as WeightedSimilarity
+from .recognition.whitening import Whitening as Whitening
 from .storage import load as load
 from .storage import save as save
 from .subspace import SubspaceGaussian as SubspaceGaussian

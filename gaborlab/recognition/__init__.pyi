@@ -5,6 +5,10 @@ from .anova import suppress_background as suppress_background
 from .bic import BIC as BIC
 from .comparisons import COMPARISONS as COMPARISONS
 from .comparisons import compare as compare
+from .decisions import Decision as Decision
+from .decisions import Explanation as Explanation
+from .decisions import Match as Match
+from .descriptor import Descriptor as Descriptor
 from .rates import ROC as ROC
 from .rates import cmc as cmc
 from .rates import equal_error_rate as equal_error_rate
@@ -14,6 +18,7 @@ from .rates import roc as roc
 from .rates import split_scores as split_scores
 from .rates import threshold_at as threshold_at
 from .rates import verification_rate as verification_rate
+from .recognizer import Recognizer as Recognizer
 from .rivals import LGBPHS as LGBPHS
 from .rivals import Eigenfaces as Eigenfaces
 from .rivals import Fisherfaces as Fisherfaces
@@ -21,3 +26,4 @@ from .rivals import GaborFisherfaces as GaborFisherfaces
 from .rivals import SubspaceBIC as SubspaceBIC
 from .similarity import GraphSimilarity as GraphSimilarity
 from .weighted import WeightedSimilarity as WeightedSimilarity
+from .whitening import Whitening as Whitening

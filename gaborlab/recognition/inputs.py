@@ -35,32 +35,39 @@ def training_labels(people: Any, count: int) -> tuple[np.ndarray, np.ndarray]:
     if not 2 <= len(distinct) < count:
         raise ValueError(
             f"Training needs two or more people, some with two or more images; got {count} "
-            f"images of {len(distinct)}. Add people or images."
+            f"images of {len(distinct)}. Add people or images, or use a pretrained model."
         )
     return codes, distinct
 
 
+def is_single(faces: Any) -> bool:
+    """Is this one face, image or row of features, and not several?"""
+    if isinstance(faces, np.ndarray) and faces.dtype != object:
+        return faces.ndim <= 2 or (faces.ndim == 3 and faces.shape[-1] <= 4)
+    return isinstance(faces, str) or not np.iterable(getattr(faces, "images", faces))
+
+
 def describe_each(faces: Any, describe: Callable[[Any], np.ndarray]) -> list[np.ndarray]:
     """A row of features for one face or image, or for each of several. A row stays as it is."""
-    shape = getattr(faces, "shape", ())
-    one_image = len(shape) == 2 or (len(shape) == 3 and shape[2] <= 4)
-    if hasattr(faces, "images"):
-        faces = faces.images
-    elif one_image or hasattr(faces, "aligned") or isinstance(faces, str) or not np.iterable(faces):
-        faces = [faces]
+    faces = [faces] if is_single(faces) else getattr(faces, "images", faces)
     rows = []
     for position, face in enumerate(tqdm(faces, "Describing faces", leave=False, delay=3)):
-        if face is None:
-            raise ValueError(
-                f"Item {position} is None, which means that no face was found there: leave it "
-                "out (with its label), or find it with best_guess=True."
-            )
-        if isinstance(face, Graph):
-            raise TypeError(
-                f"Item {position} is a graph, but this method needs pixels: pass the faces "
-                "themselves, or use gl.BIC, which takes graphs."
-            )
+        require_pixels(face, position)
         rows.append(face if getattr(face, "ndim", 0) == 1 else describe(face))
     if not rows:
         raise ValueError("Got no faces: pass at least one.")
     return rows
+
+
+def require_pixels(face: Any, position: int) -> None:
+    """Raise if item `position` is a face that was not found, or only a graph."""
+    if face is None:
+        raise ValueError(
+            f"Item {position} is None, which means that no face was found there: leave it "
+            "out (with its label), or find it with best_guess=True."
+        )
+    if isinstance(face, Graph):
+        raise TypeError(
+            f"Item {position} is a graph, but this method needs pixels: pass the faces "
+            "themselves, or use gl.BIC, which takes graphs."
+        )

@@ -51,7 +51,7 @@ class Rival(Storable):
         return rows
 
     def _row(self, face: Any) -> np.ndarray:
-        crop = face.aligned[CROP] if hasattr(face, "aligned") else as_image(face)
+        crop = face.aligned[CROP] if hasattr(face, "pose") else as_image(face)
         if not 16 <= min(crop.shape) <= max(crop.shape) <= 256:
             raise ValueError(
                 f"An aligned image has 16 to 256 pixels a side; got {crop.shape}. For photos, "

@@ -1,0 +1,52 @@
+"""Shrink the directions in which one person's images vary: BIC's idea, with correlations."""
+
+from typing import Self
+
+import numpy as np
+
+from gaborlab.storage import Storable
+from gaborlab.subspace import principal_axes
+
+
+class Whitening(Storable):
+    """Whitens the covariance within people, for features of shape (sites, wavelets).
+
+    The whole covariance has too many entries to learn, so this goes in two steps: the wavelets of
+    each site on their own, and then the `components` strongest directions over all sites. Each
+    variance has the mean variance added, so directions that few images showed stay harmless.
+    """
+
+    def __init__(self, components: int = 400) -> None:
+        self.components = components
+
+    def fit(self, features: np.ndarray, people: np.ndarray) -> Self:
+        """Learn from (n, sites, wavelets) features of people who are numbered from 0."""
+        centres = np.zeros((people.max() + 1, *features.shape[1:]), np.float32)
+        np.add.at(centres, people, features)
+        centres /= np.bincount(people)[:, None, None]
+        changes = features - centres[people]
+        if not np.abs(changes).max() > 1e-5:
+            raise ValueError("Each person's images are copies of one: give different photos.")
+        self.mean_ = centres.mean(axis=0)
+
+        covariances = changes.transpose(1, 2, 0) @ changes.transpose(1, 0, 2)
+        variances, axes = np.linalg.eigh(covariances + covariances.mean(axis=0))
+        self.local_ = axes * _damping(variances, variances.mean())[:, None] @ axes.mT
+
+        changes = self._locally(changes)
+        variances, self.axes_ = principal_axes(changes, self.components)
+        self.damping_ = _damping(variances, np.vdot(changes, changes) / changes.shape[1])
+        return self
+
+    def transform(self, features: np.ndarray) -> np.ndarray:
+        """Centred and whitened features. Each number keeps its site and its wavelet."""
+        x, axes = self._locally(features - self.mean_), np.asarray(self.axes_, np.float32)
+        return (x + (x @ axes.T * (self.damping_ - 1)) @ axes).reshape(features.shape)
+
+    def _locally(self, features: np.ndarray) -> np.ndarray:
+        by_site = features.transpose(1, 0, 2) @ np.asarray(self.local_, np.float32)
+        return by_site.transpose(1, 0, 2).reshape(len(features), -1)
+
+
+def _damping(variances: np.ndarray, mean: float) -> np.ndarray:
+    return np.sqrt(mean / (variances + mean))
