@@ -1,3 +1,4 @@
+from .claims import verdicts as verdicts
 from .evaluation import evaluate as evaluate
 from .frgc import gw_figure11 as gw_figure11
 from .frgc import gw_figure12 as gw_figure12

@@ -16,7 +16,8 @@ from gaborlab.recognition.comparisons import COMPARISONS
 FUNCTIONS = {comparison.symbol: name for name, comparison in COMPARISONS.items()}
 ON_JETS, ON_SHAPE = list(FUNCTIONS)[:3], list(FUNCTIONS)[3:]
 KEYS = ["graphs", "method", "function"]
-VERSUS = [("BIC", "S_G"), ("D_C", "S_a"), ("D_ψ", "D_C"), ("ML", "EBGM"), ("GT", "ML")]
+VERSUS = [("BIC", "S_G"), ("BIC", "PCA"), ("ML", "EBGM"), ("GT", "ML")]
+VERSUS += [("D_C", "S_a"), ("D_ψ", "D_C"), ("D_C", "D_L"), ("D_L", "D_L,h/v")]
 SIZES = ((90, 120), (120, 160), FRAME, (240, 320), (300, 400))
 
 
@@ -121,7 +122,7 @@ def gw_table6(data: FaceSet | Study, size: tuple[int, int] | None = None) -> pd.
     """
     study = as_study(data)
     graphs = graphs_at(study, size) if size else study.faces()
-    methods = {key: (method, graphs) for key, method in scorers(ON_JETS).items()}
+    methods: dict[tuple, Any] = {key: (method, graphs) for key, method in scorers(ON_JETS).items()}
     rivals = {
         "PCA": gl.Eigenfaces(),
         "PCA+LDA": gl.Fisherfaces(),
@@ -129,11 +130,9 @@ def gw_table6(data: FaceSet | Study, size: tuple[int, int] | None = None) -> pd.
         "LGBPHS": gl.LGBPHS(),
         "PCA BIC": gl.SubspaceBIC(),
     }
-    methods |= {(name, "D_C"): described(study, rival) for name, rival in rivals.items()}
+    methods |= {(name, None): described(study, rival) for name, rival in rivals.items()}
     versus = [("BIC", rival) for rival in ("S_G", *rivals)]
-    table = study.rates(methods, KEYS[1:], versus, splits=10)
-    table.loc[table["method"].isin(rivals), "function"] = None  # D_C only paired them with BIC
-    return table
+    return study.rates(methods, KEYS[1:], versus, splits=10)
 
 
 def graphs_at(study: Study, size: tuple[int, int]) -> list[Any]:

@@ -113,7 +113,8 @@ def kmh_table5(
         for count in (None, *counts)
     }
     options = {"train": 0} if source else {}
-    table = study.rates(methods, ["method", "wavelets"], [("best", "worst")], far=[], **options)
+    versus = [("best", "worst"), *((str(count), "all") for count in counts)]
+    table = study.rates(methods, ["method", "wavelets"], versus, far=[], **options)
     return table.assign(note=SEEN) if own is data else table
 
 

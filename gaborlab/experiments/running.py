@@ -75,7 +75,8 @@ def reproduce(
             tqdm.write(f"Skipped {'the real faces' if offline else name}: {error}")
             continue
         if (name, on) == ("improvements", "London"):
-            table.loc[table["graphs"] == "improved", "note"] = "the finder has seen London"
+            ours = (table["graphs"] == "improved") | (table["method"] == "Recognizer")
+            table.loc[ours, "note"] = "our finder and the Recognizer's prior have seen London"
         table.insert(0, "data", on)
         rows = io.StringIO(to_csv(table.round(5).assign(**stamp)))
         tables[name] = pd.concat([tables[name], pd.read_csv(rows, **AS_TEXT)])

@@ -125,7 +125,8 @@ def tidy(
     """An evaluation's table, with each method's key (a value or a tuple) in the columns `keys`.
 
     For each (a, b) of `versus`, a key that holds a is compared with the key that holds b in its
-    place. Such a row has the measure "gain in …", b as `versus`, and the paired difference as rate.
+    place, or else the only one that holds b. Such a row has the measure "gain in …", b as
+    `versus`, and the paired difference as its rate.
     """
     names = {key if isinstance(key, tuple) else (key,): str(key) for key in methods}
     tables = []
@@ -133,7 +134,9 @@ def tidy(
         parts = [result.table[result.table["method"] == name].drop(columns="method")]
         for better, worse in versus:
             rival = tuple(worse if part == better else part for part in key)
-            if rival != key and rival in names:
+            holders = [other for other in names if worse in other]
+            rival = holders[0] if len(holders) == 1 else rival
+            if better in key and rival != key and rival in names:
                 gain = result.difference(name, names[rival]).rename(columns={"difference": "rate"})
                 gain = gain.assign(measure="gain in " + gain["measure"], versus=str(worse))
                 parts.append(gain[["measure", "rate", "low", "high", "versus"]])

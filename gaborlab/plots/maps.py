@@ -54,9 +54,10 @@ def f_on_face(
     title: str | None = None,
     limits: tuple[float, float] | None = None,
     label: str = "Mean F",
+    layout: Layout = LONDON,
 ) -> Axes:
     """Each node's mean over its wavelets, on a `Face` or else on the mean graph."""
-    layout = LONDON if face is None else face.layout
+    layout = layout if face is None else face.layout
     values, ax = _checked(f, layout).mean(axis=1), get_axes(ax, (3.8, 3.8))
     if face is None:
         points = layout.template

@@ -115,7 +115,9 @@ def rates(
     ax.xaxis.set_major_formatter(PERCENT)
     ax.grid(axis="x")
     if hue:
-        ax.legend(handletextpad=0.1)
+        above: dict[str, Any] = {"loc": "lower right", "bbox_to_anchor": (1, 1), "borderaxespad": 0}
+        ax.legend(ncols=2, handletextpad=0.1, columnspacing=0.8, **above)
+        ax.set_title(ax.get_title(), pad=8 + 14 * ((len(groups) + 1) // 2))
     return ax
 
 

@@ -1,0 +1,122 @@
+"""Our versions of the papers' figures, each from one data set's rows of an experiment.
+
+Without a table they draw the saved reference results on synthetic faces.
+"""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from gaborlab.experiments.running import reference
+from gaborlab.gabor.layout import LONDON, Layout
+from gaborlab.plots import maps, results, style
+from gaborlab.plots.style import panels, styled
+
+UNITS = {"S_a": "Cosine", "D_C": "Distance", "D_ψ": "Distance"}
+
+
+@styled()
+def gw_figure5(table: Any = None) -> Figure:
+    """The two classes' distributions for one component of six comparison functions."""
+    figure, axes = panels(2, 3, (style.WIDTH, 4.6))
+    functions = _rows(table, "gw_figure5").groupby("function", sort=False)
+    for ax, (function, rows) in zip(axes.flat, functions, strict=True):
+        same, different = (rows[rows["pairs"] == kind] for kind in ("same", "different"))
+        label, weights = UNITS.get(function, "Pixels"), (same["count"], different["count"])
+        values = same["value"], different["value"]
+        results.distributions(*values, ax, label, None, function, len(same), weights)
+        ax.get_legend().remove()
+    figure.legend(*ax.get_legend_handles_labels(), loc="outside lower center", ncols=2)
+    return figure
+
+
+@styled()
+def gw_figure7(table: Any = None, layout: Layout = LONDON) -> Figure:
+    """The node errors of EBGM and of ML, as ellipses whose half-axes are twice the mean error."""
+    figure, axes = panels(1, 2, (6.4, 4))
+    finders = _rows(table, "gw_figure7").groupby("graphs", sort=False)
+    for ax, (name, rows) in zip(axes, finders, strict=True):
+        maps.node_errors(rows, ax, f"{name}: mean {rows['error'].mean():.2f} px", layout)
+    return figure
+
+
+def gw_figure11(table: Any = None, ax: Axes | None = None) -> Axes:
+    """ROC curves for controlled images, as in FRGC's Experiment 1."""
+    return _curves(_rows(table, "gw_figure11"), ax, "Controlled against controlled")
+
+
+def gw_figure12(table: Any = None, ax: Axes | None = None) -> Axes:
+    """ROC curves for uncontrolled probes, as in FRGC's Experiment 4."""
+    return _curves(_rows(table, "gw_figure12"), ax, "Uncontrolled against controlled")
+
+
+def kmh_figure2(table: Any = None, layout: Layout = LONDON) -> Figure:
+    """The F-map of six people in 81 conditions, as the matrix and on the face."""
+    return _f_maps(_rows(table, "kmh_figure2"), layout)
+
+
+def kmh_figure3(table: Any = None, layout: Layout = LONDON) -> Figure:
+    """The F-map of 101 people in 14 conditions, as the matrix and on the face."""
+    return _f_maps(_rows(table, "kmh_figure3"), layout)
+
+
+def kmh_figure4(table: Any = None, ax: Axes | None = None) -> Axes:
+    """The double cross-validation: rank 1 on each half of the people, by the weights' origin."""
+    rows = _rows(table, "kmh_figure4")
+    return results.rates(rows.assign(half="Half " + rows["half"].astype(str)), ax, hue="half")
+
+
+@styled()
+def beside_published(
+    experiment: str, data: str | None = None, ax: Axes | None = None, **wanted: Any
+) -> Axes:
+    """The saved rates of an experiment on `data`, beside those of the paper.
+
+    `data` is by default the first synthetic set. `wanted` picks rows, as in `graphs="ML"`.
+    """
+    import pandas as pd
+
+    ours, paper = reference(experiment), reference("published")
+    data = data or ours["data"].iloc[0]
+    if data not in ours["data"].tolist():
+        raise ValueError(f"{experiment} was run on {list(ours['data'].unique())}, not {data!r}.")
+    paper = paper[(paper["experiment"] == experiment) & paper["rate"].notna()]
+    if paper.empty:
+        raise ValueError(f"The papers give no rates for {experiment}: use plots.rates(table).")
+    stand_in = data if data in paper["stand_in"].tolist() else paper["stand_in"].iloc[0]
+    paper, ours = paper[paper["stand_in"] == stand_in], ours[ours["data"] == data]
+    both = pd.concat([paper.assign(data="published: " + paper["data"]), ours], ignore_index=True)
+    for column, value in wanted.items():
+        both = both[both[column].isin(np.atleast_1d(value))]
+    keys = [key for key in ("graphs", "method", "function", "wavelets") if both[key].nunique() > 1]
+    return results.rates(both.assign(name=_names(both, keys)), ax, by="name", hue="data")
+
+
+def _rows(table: Any, experiment: str) -> Any:
+    if table is None:
+        table = reference(experiment)
+        return table[table["data"].str.startswith("synthetic")]
+    if "data" in table and table["data"].nunique() > 1:
+        raise ValueError(f"Choose the rows of one data set among {list(table['data'].unique())}.")
+    return table
+
+
+def _names(table: Any, keys: list[str]) -> list[str]:
+    return [" ".join(row.dropna()) for _, row in table[keys].iterrows()]
+
+
+def _curves(table: Any, ax: Axes | None, title: str) -> Axes:
+    rows = table[(table["measure"] == "ROC") & ~table["function"].isin(["D_E", "D_L"])]
+    rows = rows[(rows["method"] != "S_G") | (rows["function"] != "D_ψ")]  # the same as with D_C
+    return results.roc(rows.assign(method=_names(rows, ["method", "function"])), ax, title=title)
+
+
+@styled()
+def _f_maps(table: Any, layout: Layout) -> Figure:
+    figure, (left, right) = panels(1, 2, (style.WIDTH, 4), width_ratios=[1.3, 1])
+    f = table["F"].to_numpy().reshape(len(layout), -1)
+    maps.f_map(f, left, layout=layout, directions=table["direction"].nunique())
+    maps.f_on_face(f, ax=right, layout=layout)
+    return figure

@@ -1,0 +1,215 @@
+"""The experiments on one tiny data set: no leaks, chance on shuffled labels, safe files."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+from scipy import stats
+
+import gaborlab as gl
+from gaborlab import experiments
+from gaborlab.datasets.faceset import EYE_COLUMNS
+from gaborlab.experiments import Study, frgc, kmh, plan
+from gaborlab.experiments import study as study_module
+from gaborlab.experiments.study import first_people
+
+LEARNERS = ["BIC", "WeightedSimilarity", "Eigenfaces", "Fisherfaces", "SubspaceBIC", "Recognizer"]
+RUNS = {
+    **dict.fromkeys(["gw_table1", "gw_table2", "gw_table3", "gw_table4", "gw_table6"], {}),
+    **dict.fromkeys(["gw_figure11", "gw_figure12", "kmh_table4", "kmh_table5", "improvements"], {}),
+    "gw_table5": {"sizes": [(60, 80)]},
+    "resolution": {"widths": [42]},
+    "alignment_errors": {"errors": {"nodes": [0, 8]}},
+}
+
+
+@pytest.fixture(scope="module")
+def study():
+    small = {"shape": (128, 128), "scale": 0.6, "x": 0, "y": 0, "background": "white"}
+    data = gl.datasets.synthetic("controlled_uncontrolled", people=15, images=4, seed=5, **small)
+    return Study(data, first_people(data, 3))
+
+
+@pytest.fixture
+def leaks(monkeypatch):
+    """The people whom some model was both fitted on and asked to score, as they turn up."""
+    person_of, leaked, scored = {}, set(), []
+
+    def evaluate(methods, faces, people, **options):
+        own = [method[1] for method in methods.values() if isinstance(method, tuple)]
+        for items in [faces, *own]:
+            person_of.update(zip(map(id, items), people, strict=True))
+        if isinstance(options.get("splits"), int):
+            options["splits"] = 1
+        return gl.evaluate(methods, faces, people, resamples=20, **options)
+
+    def watch(kind):
+        fit, scores = kind.fit, kind.scores
+
+        def watched_fit(self, faces, people, **options):
+            self._taught = set(people)
+            return fit(self, faces, people, **options)
+
+        def watched_scores(self, probes, gallery):
+            scored.append(kind)
+            leaked.update(self._taught & {person_of[id(item)] for item in probes + gallery})
+            return scores(self, probes, gallery)
+
+        monkeypatch.setattr(kind, "fit", watched_fit)
+        monkeypatch.setattr(kind, "scores", watched_scores)
+
+    for name in LEARNERS:
+        watch(getattr(gl, name))
+    for module in (study_module, frgc, kmh):
+        monkeypatch.setattr(module, "evaluate", evaluate)
+    yield leaked
+    assert scored
+
+
+@pytest.mark.parametrize("name", RUNS)
+def test_nobody_is_both_trained_and_tested_on(name, study, leaks):
+    table = getattr(experiments, name)(study, **RUNS[name])
+    assert not leaks
+    assert table.query("measure == 'rank 1'").rate.max() > 0.5
+
+
+def test_kmh_own_leaks_are_caught_and_named(study, leaks):
+    table = experiments.kmh_table4(study, own=study)
+    assert leaks == set(study.test.people)
+    assert set(table.method[table.note == kmh.SEEN]) == {"own weights", "reciprocal weights"}
+    table = experiments.kmh_figure4(study)
+    assert set(table.method[table.note == kmh.SEEN]) == {"from all", "same half"}
+
+
+def test_finders_never_meet_their_training_people(study):
+    assert len(study.test) == 48
+    assert set(study.training.people).isdisjoint(study.test.people)
+    default = Study(gl.datasets.synthetic(people=54, images=1))
+    assert (len(default.training), len(default.test)) == (18, 36)
+    assert set(default.training.people).isdisjoint(default.test.people)
+
+
+@pytest.mark.parametrize("name", ["gw_table2", "gw_table6", "kmh_table4", "personal_weights"])
+def test_shuffled_labels_give_chance(name, study):
+    test = study.test
+    people = np.random.default_rng(0).permutation(test.people)
+    shuffled = Study(gl.datasets.FaceSet(test.sources, people))
+    shuffled.once("ML", study.faces)
+    rates = getattr(experiments, name)(shuffled).query("measure == 'rank 1'").rate
+    chance = 1 / 12 if name == "personal_weights" else 1 / 6
+    assert rates.mean() == pytest.approx(chance, abs=0.1)
+
+
+def test_a_gain_is_the_difference_of_its_two_rows(study):
+    table = experiments.kmh_table4(study).set_index(["method", "measure"]).rate
+    gain = table["own weights", "rank 1"] - table["no weights", "rank 1"]
+    assert table["own weights", "gain in rank 1"] == pytest.approx(gain)
+
+
+def test_node_errors_measure_a_known_shift(study):
+    shifted = Study(study.data, study.training)
+    for kind, shift in {"EBGM": 3, "ML": 0}.items():
+        faces = [
+            gl.Face.from_landmarks(np.ones((200, 200)), f.landmarks + [shift * f.scale, 0])
+            for f in study.faces("GT")
+        ]
+        shifted.once(kind, lambda faces=faces: faces)
+    errors = experiments.gw_figure7(shifted).groupby("graphs")[["error", "error_x"]].mean()
+    np.testing.assert_allclose(errors, [[3, 3], [0, 0]], atol=0.05)
+
+
+def test_training_sizes_fit_the_data(study):
+    table = experiments.training_size(study, sizes=(8, 500), tests=3)
+    assert table.training_graphs.tolist() == [8, 8]
+    assert table["median"].between(0.5, 10).all()
+
+
+def test_retraining_needs_only_the_eyes(study):
+    test = study.test
+    eyes = pd.DataFrame(
+        test.eyes.reshape(-1, 4), columns=["left_x", "left_y", "right_x", "right_y"]
+    )
+    photos = gl.datasets.FaceSet(test.sources, eyes.assign(person=test.people))[:16]
+    _, faces = experiments.retrain_finder(photos)
+    errors = np.array([face.landmarks for face in faces]) - test.landmarks[:16]
+    assert np.median(np.linalg.norm(errors[:, gl.LONDON.inner], axis=2)) < 2
+
+
+def test_the_f_map_names_each_wavelet(study):
+    table = experiments.kmh_figure3(study)
+    values = np.array([face.graph.magnitudes[18, 2 * 8 + 5] for face in study.faces()])
+    f = table.query("node == 'nose_tip' and level == 2 and direction == 5").F.item()
+    assert f == pytest.approx(stats.f_oneway(*values.reshape(12, 4)).statistic, rel=1e-4)
+    means = experiments.mean_f(table).set_index(["by", "group"]).F
+    assert means["level", 2] == pytest.approx(table.F[table.level == 2].mean())
+
+
+def test_a_condition_that_changes_nothing_causes_no_variance(study):
+    table = {"person": np.repeat(["a", "b"], 4), "yaw": [0, 0, 1, 1] * 2, "light": [0, 1] * 4}
+    data = gl.datasets.FaceSet([study.test.sources[row] for row in [0, 0, 2, 2, 4, 4, 6, 6]], table)
+    values = experiments.kmh_table3(data).groupby("condition").value
+    assert values.max()["light"] == 0 < values.min()["yaw"]
+
+
+def test_histograms_and_outliers(study):
+    counts = experiments.gw_figure5(study, pairs=100).groupby(["pairs", "function"])["count"].sum()
+    assert counts["same"].between(70, 72).all() and counts["different"].between(98, 100).all()
+    flagged = experiments.outlier_test(study, [1.5]).set_index("graphs").rate
+    assert flagged["on the face"] < 0.3 < flagged["turned by 45°"]
+
+
+@pytest.fixture
+def photos(study, tmp_path):
+    for row, person in enumerate(study.test.people[:16]):
+        (tmp_path / "=photos" / person).mkdir(parents=True, exist_ok=True)
+        pixels = (255 * study.test.images[row]).astype(np.uint8)
+        Image.fromarray(pixels).save(tmp_path / "=photos" / person / f"{row}.png")
+    return tmp_path / "=photos"
+
+
+def test_reproduce_on_a_folder_skips_resumes_and_overwrites_nothing(photos, tmp_path, capsys):
+    out, names = tmp_path / "out", ["kmh_table4", "gw_figure7", "kmh_table5"]
+    first, second = experiments.reproduce(names, photos, out, quick=True)
+    assert "Skipped gw_figure7: Node errors need landmark files" in capsys.readouterr().out
+    table = pd.read_csv(first)
+    stamp = ["'=photos", experiments.running.SEED, gl.__version__]
+    assert table[["data", "seed", "version"]].drop_duplicates().to_numpy().tolist() == [stamp]
+
+    written, contents = first.stat().st_mtime_ns, second.read_bytes()
+    second.unlink()
+    experiments.reproduce(names, photos, out, quick=True)
+    assert (first.stat().st_mtime_ns, second.read_bytes()) == (written, contents)
+
+    next(photos.glob("*/*.png")).unlink()
+    with pytest.raises(FileExistsError, match="not from a run with these data"):
+        experiments.reproduce(names, photos, out, quick=True)
+    for own in (b"my,table\n1,2\n", b"", b"\xff\xfe\x00"):
+        first.write_bytes(own)
+        with pytest.raises(FileExistsError, match="--out"):
+            experiments.reproduce(names, None, out)
+        assert first.read_bytes() == own
+
+
+def test_reproduce_adds_the_real_faces_once_they_are_there(study, tmp_path, monkeypatch, capsys):
+    def offline(name, **_):
+        if name in plan.REAL:
+            raise OSError("no network")
+        return study
+
+    monkeypatch.setattr(plan, "build_study", offline)
+    [path] = experiments.reproduce("kmh_figure3", out=tmp_path)
+    assert "Skipped the real faces: no network" in capsys.readouterr().out
+    before = path.read_bytes()
+    monkeypatch.setattr(plan, "build_study", lambda name, **_: study)
+    experiments.reproduce("kmh_figure3", out=tmp_path)
+    assert path.read_bytes().startswith(before)
+    assert pd.read_csv(path).data.value_counts().tolist() == [2080] * 3
+
+
+def test_reproduce_refuses_at_once(tmp_path):
+    with pytest.raises(ValueError, match="choose from gw_figure5"):
+        experiments.reproduce(["table9"], out=tmp_path)
+    with pytest.raises(ValueError, match="make results"):
+        experiments.reproduce(out=gl.locations.results_folder())
+    with pytest.raises(TypeError, match="not a data set"):
+        experiments.gw_table1("photos/")
