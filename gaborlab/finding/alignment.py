@@ -16,12 +16,12 @@ from gaborlab.storage import Storable
 
 FRAME = (168, 224)  # width and height of an aligned face
 COVER = 0.45  # the share of the frame that the graph covers
-PUPILS = 56.0  # pixels between the pupils in the frame, roughly
+CENTRE = (np.array(FRAME) - 1) / 2
 
 
 @dataclass(frozen=True)
 class Pose(Storable):
-    """The graph's centre in the photo, its angle, and its size in photo pixels per frame pixel.
+    """The face's centre in the photo, its angle, and its size in photo pixels per frame pixel.
 
     `aspect` is GW's s_x / s_y: above 1 for a broad face. It stretches the graph, never the image.
     """
@@ -34,15 +34,25 @@ class Pose(Storable):
 
     @classmethod
     def from_landmarks(cls, points: np.ndarray, layout: Layout) -> "Pose":
-        """Level the outer eye corners, and let the graph cover 45% of the frame (Eq. 12)."""
+        """Level the outer eye corners, and let the graph cover 45% of the frame (Eq. 12).
+
+        That holds for the 52 nodes. Another layout shows the face at the same place and size.
+        """
         left, right = points[layout.eye_corners]
         try:
             area = ConvexHull(points).volume
         except QhullError as error:
             raise ValueError("These landmarks lie in a line, so they outline no face.") from error
         angle = -math.degrees(math.atan2(*(right - left)[::-1]))
-        x, y = points.mean(axis=0).tolist()
-        return cls(x, y, angle, math.sqrt(area / (COVER * math.prod(FRAME))))
+        share, centre = _against_london(layout)
+        scale = math.sqrt(area / (COVER * share * math.prod(FRAME)))
+        x, y = similarity_matrix(angle, scale, centre, points.mean(axis=0))[:, 2].tolist()
+        return cls(x, y, angle, scale)
+
+    @classmethod
+    def from_inner_nodes(cls, points: np.ndarray, layout: Layout) -> "Pose":
+        """Lay the layout's eyes, nose and mouth over the face's: steadier, as hair plays no part."""
+        return cls.fit(layout.template[layout.inner], points[layout.inner])
 
     @classmethod
     def fit(cls, shape: np.ndarray, points: np.ndarray) -> "Pose":
@@ -87,6 +97,13 @@ class Pose(Storable):
         """Points of the photo in the aligned frame's pixels."""
         matrix = self.matrix(size, zoom)
         return (np.asarray(points) - matrix[:, 2]) @ np.linalg.inv(matrix[:, :2]).T
+
+
+@lru_cache(maxsize=8)
+def _against_london(layout: Layout) -> tuple[float, np.ndarray]:
+    """The area and the centre of a layout's graph, relative to those of the 52 nodes."""
+    share = ConvexHull(layout.template).volume / ConvexHull(LONDON.template).volume
+    return share, layout.template.mean(axis=0) - LONDON.template.mean(axis=0)
 
 
 class Pyramid:

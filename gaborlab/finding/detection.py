@@ -11,7 +11,7 @@ from numba import njit
 from numpy.typing import ArrayLike
 
 from gaborlab.checks import require_fitted
-from gaborlab.finding.alignment import Pose, Pyramid, preprocessed
+from gaborlab.finding.alignment import CENTRE, Pose, Pyramid, preprocessed
 from gaborlab.finding.search import Detection, Search
 from gaborlab.gabor.graph import DEFAULT_BANK, Graph
 from gaborlab.gabor.jets import interpolate_jets, normalize
@@ -67,7 +67,7 @@ class GaussianDetector(Storable):
             for image, points in preprocessed(images, landmarks, layout)
         )
         while batch := list(itertools.islice(graphs, 64)):
-            shape.partial_fit([graph.points - graph.points.mean(axis=0) for graph in batch])
+            shape.partial_fit([graph.points - CENTRE for graph in batch])
             long_jets = np.array([graph.jets for graph in batch])
             for size, turn in np.ndindex(SCALES, TURNS):
                 jets = interpolate_jets(long_jets, self.bank, turn * self._degrees, _scale(size))

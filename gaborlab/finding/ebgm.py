@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gaborlab.checks import require_fitted
-from gaborlab.finding.alignment import Pose, Pyramid, examples
+from gaborlab.finding.alignment import CENTRE, Pose, Pyramid, examples
 from gaborlab.finding.landmarks import LocalSearch
 from gaborlab.finding.search import Detection, Search
 from gaborlab.gabor.graph import DEFAULT_BANK, Graph
@@ -48,7 +48,7 @@ class BunchDetector(Storable):
             scales.append(pose.scale)
         self.bunch_ = np.stack([graph.magnitudes for graph in graphs], axis=1)  # (nodes, faces, J)
         self.shape_ = np.mean(
-            [graph.points - graph.points.mean(axis=0) for graph in graphs], axis=0
+            [graph.points - CENTRE for graph in graphs], axis=0
         )
         self.scale_ = float(np.median(scales))
         return self

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gaborlab.checks import require_fitted
-from gaborlab.finding.alignment import FRAME, Pose, Pyramid, preprocessed
+from gaborlab.finding.alignment import CENTRE, FRAME, Pose, Pyramid, preprocessed
 from gaborlab.gabor.graph import DEFAULT_BANK, Graph
 from gaborlab.gabor.jets import normalize
 from gaborlab.gabor.layout import Layout
@@ -43,7 +43,7 @@ class LocalSearch(Storable):
         self.edges_ = DiagonalGaussian().fit(
             points[:, self.links_[:, 0]] - points[:, self.links_[:, 1]]
         )
-        self.shape_ = (points - points.mean(axis=1, keepdims=True)).mean(axis=0)
+        self.shape_ = points.mean(axis=0) - CENTRE
         self._learn(normalize([graph.jets for graph in graphs]))
         return self
 

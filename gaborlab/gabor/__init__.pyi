@@ -1,5 +1,7 @@
+from .geometry import move as move
 from .geometry import similarity_matrix as similarity_matrix
 from .geometry import turn_image as turn_image
+from .geometry import warp as warp
 from .graph import Graph as Graph
 from .graph import as_graphs as as_graphs
 from .graph import interpolate_graph as interpolate_graph
@@ -11,4 +13,5 @@ from .jets import phase_similarity as phase_similarity
 from .layout import IBUG68 as IBUG68
 from .layout import LONDON as LONDON
 from .layout import Layout as Layout
+from .rebuilding import rebuild_from_jets as rebuild_from_jets
 from .wavelets import GaborBank as GaborBank

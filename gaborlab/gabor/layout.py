@@ -11,6 +11,8 @@ from scipy.spatial import Delaunay, QhullError
 from gaborlab.checks import as_points
 from gaborlab.storage import Storable
 
+EYE_SPAN, EYE_LEVEL = 78.4, -19.0  # where every template has its outer eye corners, in the frame
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Layout(Storable):
@@ -22,7 +24,7 @@ class Layout(Storable):
 
     names: tuple[str, ...]
     regions: tuple[str, ...]  # the part of the face that each node belongs to
-    template: np.ndarray  # (n, 2) a typical upright face
+    template: np.ndarray  # (n, 2) a typical upright face, in pixels from the frame's centre
     triangles: np.ndarray  # (t, 3) node indices
     edges: np.ndarray  # (e, 2) node indices
     mirror: np.ndarray  # (n,) the node that each becomes in a mirror
@@ -59,7 +61,10 @@ class Layout(Storable):
         except QhullError as error:
             raise ValueError("A layout needs at least 3 points that are not in a line.") from error
         edges = np.unique(triangles[:, [[0, 1], [0, 2], [1, 2]]].reshape(-1, 2), axis=0)
-        xy -= xy.mean(axis=0)
+        corners = corners[np.argsort(xy[corners, 0])]
+        left, right = xy[corners] @ [1, 1j]
+        placed = (xy @ [1, 1j] - (left + right) / 2) / (right - left) * EYE_SPAN + 1j * EYE_LEVEL
+        xy = np.column_stack([placed.real, placed.imag])
         opposite = np.linalg.norm(xy[:, None] - xy * [-1, 1], axis=2).argmin(axis=1)
         return cls(
             names,
@@ -68,7 +73,7 @@ class Layout(Storable):
             triangles.astype(np.int64),
             edges.astype(np.int64),
             np.where(opposite[opposite] == nodes, opposite, nodes),
-            corners[np.argsort(xy[corners, 0])],
+            corners,
             nodes if inner is None else nodes[list(inner)],
         )
 
