@@ -110,7 +110,7 @@ def jet(
     A complex jet also gets a clock hand for each phase: right is 0, and up is π/2.
     """
     bank = bank or GaborBank()
-    grid = _as_grid(values, bank)
+    grid = as_grid(values, bank)
     limit = limit or np.abs(grid).max() or 1
     options = _cells(bank, ax, (5.2, 3.2))
     ax = images.heatmap(np.abs(grid), title=title, limits=(0, limit), label=label, **options)
@@ -125,40 +125,8 @@ def jet(
     return _grid(ax, bank)
 
 
-@styled()
-def polar_jet(
-    values: ArrayLike,
-    bank: GaborBank,
-    ax: Axes | None = None,
-    title: str | None = None,
-    limit: float | None = None,
-) -> Axes:
-    """A jet's magnitudes round the whole frequency plane: a ring a level, the finest outermost."""
-    grid = np.abs(_as_grid(values, bank))
-    corners = polar_place(
-        bank,
-        np.arange(bank.levels + 1)[:, None] - 0.5,
-        np.arange(8 * bank.directions + 1) / 4 - 0.5,
-    )
-    ax = get_axes(ax, (3.8, 3.8))
-    cells = np.tile(grid, 2).repeat(4, axis=1)  # four pieces a cell, to round its sides
-    look: dict[str, Any] = {"cmap": style.MAGNITUDE, "vmin": 0, "vmax": limit, "rasterized": True}
-    ax.pcolormesh(corners.real, corners.imag, cells, **look)
-    edge = np.abs(corners).max() * 1.03
-    ax.set(xlim=(-edge, edge), ylim=(edge, -edge), aspect="equal")
-    ax.set_axis_off()
-    if title is not None:
-        ax.set_title(title)
-    return ax
-
-
-def polar_place(bank: GaborBank, level: ArrayLike, direction: ArrayLike) -> np.ndarray:
-    """Where `polar_jet` draws a level and direction, between wavelets too, as x + iy."""
-    radius = bank.levels + 1.5 - np.asarray(level)
-    return radius * np.exp(1j * np.pi * np.asarray(direction) / bank.directions)
-
-
-def _as_grid(values: ArrayLike, bank: GaborBank) -> np.ndarray:
+def as_grid(values: ArrayLike, bank: GaborBank) -> np.ndarray:
+    """One jet as (levels, directions)."""
     array = np.squeeze(np.asarray(values))
     if array.shape != (len(bank),):
         raise ValueError(

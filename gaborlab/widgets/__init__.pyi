@@ -8,3 +8,10 @@ from .controls import Text as Text
 from .controls import Toggle as Toggle
 from .controls import Upload as Upload
 from .explorer import Explorer as Explorer
+from .turning import interpolated_jet as interpolated_jet
+from .turning import long_jet as long_jet
+from .turning import sampled_directions as sampled_directions
+from .wavelets import jet_at as jet_at
+from .wavelets import one_wavelet as one_wavelet
+from .wavelets import rebuilt_face as rebuilt_face
+from .wavelets import similarity_maps as similarity_maps

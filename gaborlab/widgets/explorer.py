@@ -9,6 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from PIL import Image
 
 from gaborlab import plots
@@ -111,7 +112,7 @@ class Explorer:
         return View(self).bundle()
 
     def _make_figure(self) -> Figure:
-        figure = Figure(self.size, dpi=100, layout="constrained")
+        figure = Figure(self.size, dpi=100, layout=ConstrainedLayoutEngine(h_pad=0.07, w_pad=0.07))
         if isinstance(self.panels, str):
             figure.subplot_mosaic(self.panels)
         else:

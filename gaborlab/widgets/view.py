@@ -74,7 +74,7 @@ class View(anywidget.AnyWidget):
         super().close()
 
     def _on_move(self, values: dict, pointer: dict | None = None, **_: Any) -> dict:
-        """`pointer` has a control's `name`, its `start` and `now` in the panel, and if it is `up`."""
+        """`pointer`: a control's `name`, `start` and `now` in its panel, and if it is `up`."""
         explorer = self.explorer.set(**values)
         if pointer:
             control: Any = explorer.controls[pointer["name"]]
@@ -152,7 +152,7 @@ def _current_cell(shell: Any) -> tuple[Any, Any, str]:
     request = shell.get_parent()
     code = request["content"].get("code", "")
     cell = request["metadata"].get("cellId", code)
-    if not shell.displayhook.is_active:  # shown by display(), so not the cell's last expression
+    if not getattr(shell.displayhook, "msg", None):  # display() shows it, not the last line
         return cell, request["header"]["msg_id"], "explorer"
     last: Any = ast.parse(shell.transform_cell(code)).body[-1]
     last = getattr(last, "value", last)

@@ -1,0 +1,135 @@
+"""Explorers and notebooks. `python benchmarks/speed_widgets.py 01` times one, without a browser.
+
+The peer is `ipywidgets.interact` drawing the very same figure.
+"""
+
+import json
+import shutil
+import statistics
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import nbformat
+from harness import Row
+from nbformat.v4 import new_code_cell
+
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
+from tools import notebooks  # noqa: E402
+
+PATHS = sorted(notebooks.FOLDER.glob("*.ipynb"))
+CLOCK = "import time; _start = time.perf_counter(), time.process_time()"
+# Each control goes to its ends; the slowest control's median counts.
+MOVES = """
+_cold = time.perf_counter() - _start[0], time.process_time() - _start[1]
+import json, statistics
+from gaborlab.widgets.view import OPEN_VIEWS
+_times = []
+for _view in OPEN_VIEWS:
+    _moves, _by_control = _view.explorer.ends(), {}
+    for _move in _moves * 3:
+        _view.explorer.reset()
+        _begin = time.process_time()
+        _view.answer({"do": "move", "values": _move})
+        _by_control.setdefault(next(iter(_move)), []).append(time.process_time() - _begin)
+    _times.append((_view.expression, max(map(statistics.median, _by_control.values()), default=0)))
+print(json.dumps([_cold, _times]))
+"""
+# One `interact` for each explorer: its slider picks a state, which is drawn as a new figure.
+PEERS = """
+import ipywidgets
+from gaborlab.widgets.view import OPEN_VIEWS
+def _peer(explorer):
+    moves = explorer.ends()
+    def draw(state):
+        display(explorer.reset().set(**moves[state % len(moves)] if moves else {}).figure)
+    ipywidgets.interact(draw, state=ipywidgets.IntSlider(0, 0, 99))
+for _view in list(OPEN_VIEWS):
+    _peer(_view.explorer)
+"""
+# Milliseconds from an input event until a new picture has loaded and a frame has been painted.
+STOPWATCH = """element => { window.lap = new Promise(done => {
+    let start;
+    const first = (kind, act) => element.addEventListener(kind, act, {capture: true, once: true});
+    for (const kind of ["keydown", "pointerdown"]) first(kind, () => start ??= performance.now());
+    first("load", () => requestAnimationFrame(() => done(performance.now() - start)));
+}) }"""
+
+
+def python_rows(path: Path) -> Iterator[Row]:
+    notebook = nbformat.read(path, 4)
+    notebook.cells = [new_code_cell(CLOCK), *notebook.cells, new_code_cell(MOVES)]
+    with tempfile.TemporaryDirectory() as cache:
+        output = notebooks.execute(notebook, GABORLAB_CACHE=cache).cells[-1].outputs[-1]
+    (wall, processor), moves = json.loads(output.text)
+    yield Row(f"Notebook {path.stem}, empty cache", wall, target="under 30 s")
+    if __name__ == "__main__":
+        yield Row("  of which the kernel's processor time", processor)
+    for expression, seconds in moves:
+        name = expression.partition("(")[0]
+        yield Row(
+            f"Python for a move, {path.name[:2]} {name}", seconds, target="50 ms; finder 200 ms"
+        )
+
+
+def browser_rows(path: Path) -> Iterator[Row]:
+    from tools.lab_browser import command, explorers, lab
+
+    def lap(element, act) -> float:
+        element.evaluate(STOPWATCH)
+        act()
+        milliseconds = page.evaluate("lap")
+        page.wait_for_timeout(150)
+        return milliseconds / 1000
+
+    notebook = nbformat.read(path, 4)
+    notebook.cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
+    notebook.cells.append(new_code_cell(PEERS))
+    with tempfile.TemporaryDirectory() as folder:
+        nbformat.write(notebook, Path(folder, path.name))
+        with lab(Path(folder, path.name)) as page:
+            command(page, "notebook:run-all-cells")
+            settings = "jupyterapp.shell.currentWidget.content.notebookConfig"
+            page.evaluate(f"{settings} = {{...{settings}, windowingMode: 'none'}}")
+            page.wait_for_timeout(2000)
+            for number, explorer in enumerate(explorers(page).all()):
+                peer = page.locator(".widget-interact").nth(number)
+                slider, picture = explorer.locator("[type=range]").first, explorer.locator("img")
+                if not slider.count() and not explorer.locator(".Point, .Drag").count():
+                    continue
+                ours, theirs = [], []
+                for step in range(9):
+                    if slider.count():
+                        key = (
+                            "ArrowLeft"
+                            if slider.input_value() == slider.get_attribute("max")
+                            else "ArrowRight"
+                        )
+                        ours.append(lap(explorer, lambda key=key, s=slider: s.press(key)))
+                    else:
+                        place = {"x": 110 + 3 * step, "y": 150}
+                        ours.append(lap(explorer, lambda at=place, p=picture: p.click(position=at)))
+                for _ in range(9):
+                    theirs.append(
+                        lap(peer, lambda p=peer: p.locator(".noUi-handle").press("ArrowRight"))
+                    )
+                name = explorer.locator("code").inner_text().partition("(")[0]
+                job = f"Slider to picture, {path.name[:2]} {name}"
+                yield Row(job, statistics.median(ours), "interact", statistics.median(theirs), "3×")
+
+
+def rows() -> Iterator[Row]:
+    for path in PATHS:
+        yield from python_rows(path)
+    if shutil.which("chromium") or shutil.which("google-chrome"):
+        for path in PATHS:
+            yield from browser_rows(path)
+
+
+if __name__ == "__main__":
+    timer = browser_rows if "--browser" in sys.argv else python_rows
+    for path in PATHS:
+        for row in timer(path) if path.name.startswith(tuple(sys.argv[1:])) else ():
+            peer = f"{row.peer_name} {1000 * row.peer:.0f} ms" if row.peer else ""
+            print(f"{row.job:58} {1000 * row.ours:7.0f} ms  {peer}", flush=True)

@@ -1,0 +1,5 @@
+from .data import dataset as dataset
+from .data import faces as faces
+from .data import portraits as portraits
+from .exercise import Exercise as Exercise
+from .exercise import OpenExercise as OpenExercise

@@ -1,0 +1,165 @@
+"""The explorers of lesson 1: wavelets, jets, similarity maps, and a face rebuilt."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from numpy.typing import ArrayLike
+from scipy import fft
+
+from gaborlab import plots
+from gaborlab.checks import as_image
+from gaborlab.gabor import rebuilding
+from gaborlab.gabor.graph import DEFAULT_BANK as BANK
+from gaborlab.gabor.jets import normalize
+from gaborlab.gabor.wavelets import GaborBank
+from gaborlab.widgets.controls import Choice, Point, Slider, Toggle
+from gaborlab.widgets.explorer import Explorer
+
+MAX_SIDE = 400  # pixels: past this, moves are slow and the default wavelets see only skin
+
+
+def one_wavelet(image: ArrayLike) -> Explorer:
+    """One wavelet in space and in frequency, and its response to an image."""
+    pixels, reach = small_image(image), 96
+    padded = np.pad(pixels, reach, "reflect")
+    shape = tuple(fft.next_fast_len(side) for side in padded.shape)
+    image_spectrum = fft.fft2(padded, shape)
+
+    def draw(ax: Sequence[Axes], wavelength: float, direction: int, sigma: float) -> None:
+        bank = GaborBank(levels=1, directions=180, sigma=sigma, k_max=2 * np.pi / wavelength)
+        kernel = bank.kernel(direction, 2 * reach + 1).astype(np.complex64)
+        spectrum = fft.fft2(kernel, shape)
+        response = fft.ifft2(spectrum * image_spectrum)[2 * reach :, 2 * reach :]
+        plots.wavelet(
+            kernel[reach - 32 : reach + 33, reach - 32 : reach + 33], ax[0], title="In space"
+        )
+        plots.spectrum(spectrum, ax[1], "In frequency")
+        strength = abs(response[: len(pixels), : pixels.shape[1]])
+        plots.heatmap(strength, ax[2], "Where it responds", alpha=0.7)
+
+    return Explorer(
+        draw,
+        panels=[1, 1, 0.85],
+        size=(plots.WIDTH, 3.0),
+        backdrop=lambda ax: plots.image(pixels, ax[2]),
+        wavelength=Slider(3, 20, 8, 0.1, unit="pixels", log=True),
+        direction=Slider(0, 179, 45, unit="°", play=40),
+        sigma=Slider(1.5, 10, 6.3, 0.1, "Width σ", "radians"),
+    )
+
+
+def jet_at(image: ArrayLike, point: ArrayLike | None = None) -> Explorer:
+    """The jet wherever you click, and its strongest wavelet."""
+    pixels = small_image(image)
+    jets = normalize(BANK.transform(pixels))
+
+    def backdrop(ax: Sequence[Axes]) -> None:
+        plots.image(pixels, ax[0], "Click or drag here")
+        plots.colorbar(ax[1], "magnitude (the jet has length 1)", (0, 0.5))
+
+    def draw(ax: Sequence[Axes], point: tuple[float, float]) -> None:
+        x, y = _pixel(point, pixels)
+        jet = jets[y, x]
+        strongest = int(np.abs(jet).argmax())
+        width = BANK.widths[strongest // BANK.directions]
+        plots.circles([(x, y)], [2 * width], ax[0], facecolor="none", edgecolor=plots.SKY, lw=1.5)
+        plots.mark([x, y], ax[0])
+        plots.jet(jet, ax[1], limit=0.5, title=f"The jet at ({x}, {y})")
+
+    start = _middle(pixels) if point is None else np.round(point)
+    label = "The ring is the reach of the strongest wavelet. Clock hands show the phases."
+    return Explorer(draw, panels=[1, 2], backdrop=backdrop, point=Point(start, label=label))
+
+
+def similarity_maps(image: ArrayLike, other: ArrayLike, point: ArrayLike | None = None) -> Explorer:
+    """How like the jet that you click each pixel's jet is, without phase and with it."""
+    images = {"the other face": small_image(other), "the same face": small_image(image)}
+    jets = {name: normalize(BANK.transform(pixels)) for name, pixels in images.items()}
+    magnitudes = {name: np.abs(values) for name, values in jets.items()}
+    source = images["the same face"]
+
+    def backdrop(ax: Sequence[Axes]) -> None:
+        plots.image(source, ax[0], "Click or drag here")
+        plots.colorbar(ax[2], "", (0.7, 1), ticks=[0.7, 0.8, 0.9, 1])
+        plots.colorbar(ax[3], "similarity", (-1, 1), plots.SIGNED, ticks=[-1, 0, 1])
+
+    def draw(ax: Sequence[Axes], point: tuple[float, float], search: str) -> None:
+        x, y = _pixel(point, source)
+        jet = jets["the same face"][y, x]
+        without, with_phase = magnitudes[search] @ np.abs(jet), (jets[search] @ jet.conj()).real
+        plots.mark([x, y], ax[0])
+        plots.image(images[search], ax[1], "Best matches")
+        plots.heatmap(without, ax[2], "□ Magnitudes only", (0.7, 1))
+        plots.signed(with_phase, ax[3], "+ With phases", 1)
+        for scores, look in ((without, SQUARE), (with_phase, CROSS)):
+            plots.mark(np.unravel_index(scores.argmax(), scores.shape)[::-1], ax[1], **look)
+
+    return Explorer(
+        draw,
+        panels=4,
+        size=(plots.WIDTH, 2.8),
+        backdrop=backdrop,
+        search=Choice(list(images), label="Search in"),
+        point=Point(_middle(source) if point is None else np.round(point)),
+    )
+
+
+SQUARE: dict[str, Any] = {"marker": "s", "ms": 13, "mfc": "none", "mec": plots.SKY, "mew": 2}
+CROSS: dict[str, Any] = {"marker": "+", "ms": 11, "mec": plots.YELLOW, "mew": 2}
+
+
+def rebuilt_face(image: ArrayLike) -> Explorer:
+    """An image rebuilt from its responses to some of the wavelets, with or without phases."""
+    pixels = small_image(image)
+    bank = GaborBank(levels=7)
+    responses = np.moveaxis(bank.transform(pixels, border="wrap"), -1, 0)
+    spectra = bank.spectra(pixels.shape).astype(np.float32)  # type: ignore[arg-type]
+    spectra[spectra < 1e-6] = 0  # tiny floats are slow
+    level, direction = np.divmod(np.arange(len(bank)), bank.directions)
+
+    def draw(ax: Sequence[Axes], levels: int, directions: int, phases: bool) -> None:
+        used = (level < levels) & (direction < directions)
+        kept = responses[used] if phases else np.abs(responses[used]) * scrambled()[used]
+        rebuilt = rebuilding.rebuild(np.moveaxis(kept, 0, -1), spectra[used])
+        covered = rebuilding.coverage(spectra[used])
+        plots.spectrum(covered, ax[1], f"What {used.sum()} of the wavelets cover")
+        plots.image(np.clip(0.5 + 1.5 * rebuilt, 0, 1), ax[2], "Rebuilt")
+
+    @lru_cache(1)
+    def scrambled() -> np.ndarray:
+        """The phases of the responses to noise: as smooth as the real ones, but meaningless."""
+        noise = np.random.default_rng(0).random(pixels.shape)
+        return np.exp(1j * np.angle(np.moveaxis(bank.transform(noise, border="wrap"), -1, 0)))
+
+    return Explorer(
+        draw,
+        panels=[1, 1.2, 1],
+        size=(plots.WIDTH, 3.2),
+        backdrop=lambda ax: plots.image(pixels, ax[0], "Original"),
+        levels=Slider(1, 7, 5, label="Levels, finest first", play=1.5),
+        directions=Slider(1, 8, 8, play=2),
+        phases=Toggle(True, "Keep the phases"),
+    )
+
+
+def small_image(image: ArrayLike) -> np.ndarray:
+    """An image, or a face's aligned image, that is small enough to explore."""
+    pixels = as_image(getattr(image, "aligned", image))
+    if max(pixels.shape) > MAX_SIDE:
+        raise ValueError(
+            f"This explorer takes images of up to {MAX_SIDE} pixels a side; got {pixels.shape}. "
+            "Pass face.aligned, or a smaller part of the photo."
+        )
+    return pixels
+
+
+def _middle(pixels: np.ndarray) -> tuple[int, int]:
+    return pixels.shape[1] // 2, pixels.shape[0] // 2
+
+
+def _pixel(point: ArrayLike, pixels: np.ndarray) -> list[int]:
+    """The pixel (x, y) nearest to a point."""
+    return np.clip(np.rint(point), 0, np.array(pixels.shape[::-1]) - 1).astype(int).tolist()

@@ -1,0 +1,65 @@
+"""Runs inside a notebook's kernel: `test_notebooks.py` appends cells that call these."""
+
+import ast
+import io
+import re
+
+import numpy as np
+from PIL import Image
+
+import gaborlab as gl
+from gaborlab import widgets
+from gaborlab.widgets.view import OPEN_VIEWS
+
+
+def try_exercise(exercise_cell, solution_cell, names):
+    """The exercise's last line is its check: unsolved as it stands, right with the solution."""
+    call = ast.parse(exercise_cell).body[-1].value
+    names = dict(names)
+    assert eval(ast.unparse(call), names).status == "unsolved"
+    exec(re.search(r"```python\n(.*?)```", solution_cell, re.DOTALL)[1], names)
+    feedback = eval(ast.unparse(call), names)
+    assert feedback.status == "right", feedback
+    exercise = eval(ast.unparse(call.func.value), names)
+    assert exercise.wrong_answers, "List at least one wrong answer."
+    for answer in exercise.wrong_answers:
+        feedback = exercise.check(answer)
+        assert feedback.status == "wrong" and feedback.message, feedback
+        assert "raised" not in feedback.message, feedback
+
+
+def ask(view, chunk=b"", **request):
+    view.answer(dict(request), chunk)
+    assert not view.frame["error"], f"{view.expression}, {request}: {view.frame['error']}"
+    return view.frame["picture"]
+
+
+def drive_explorers():
+    """Take every control of every explorer to its ends, as the browser would."""
+    for view in list(OPEN_VIEWS):
+        explorer, name = view.explorer, view.expression
+        start, shown = dict(explorer.values), Image.open(io.BytesIO(view.frame["picture"]))
+        assert np.array_equal(explorer.picture(), shown), f"A later cell has changed {name}."
+        pictures = set()
+        for move in explorer.ends():
+            explorer.set(**start)
+            pictures.add(ask(view, do="move", values=move))
+        assert len(pictures) != 1, f"The controls of {name} change nothing."
+        for end in (0, -1):  # all of them at once
+            moves = explorer.ends()[:: -1 if end == 0 else 1]
+            ask(view, do="move", values={k: v for move in moves for k, v in move.items()})
+        explorer.set(**start)
+        assert np.array_equal(explorer.picture(), shown), f"{name} remembers earlier moves."
+    for view in list(OPEN_VIEWS):  # these may change things for good, so they come last
+        for name, control in view.explorer.controls.items():
+            if isinstance(control, widgets.Upload):
+                file = io.BytesIO()
+                Image.fromarray(np.uint8(255 * gl.datasets.samples().images[1])).save(file, "jpeg")
+                ask(view, file.getvalue(), do="upload", name=name, file="a.jpg", start=0, last=True)
+            elif isinstance(control, widgets.Drag):
+                pointer = {"name": name, "start": (0.5, 0.5), "now": (0.55, 0.45), "up": True}
+                ask(view, do="move", values={}, pointer=pointer)
+            elif isinstance(control, widgets.Button):
+                ask(view, do="press", name=name)
+        ask(view, do="save", kind="pdf")
+        ask(view, do="reset")

@@ -1,0 +1,113 @@
+"""Run the notebooks and store their outputs: `python tools/notebooks.py [01 04 …]`.
+
+A notebook is stored without widget state or timing, and with a picture in each explorer's place.
+It is refused if it is over 2 MB, or if an output holds a warning or a path of this machine.
+"""
+
+import base64
+import io
+import os
+import re
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import nbformat
+from nbclient import NotebookClient
+from PIL import Image
+
+FOLDER = Path(__file__).resolve().parent.parent / "notebooks"
+MAX_BYTES = 2_000_000
+WIDGET = "application/vnd.jupyter.widget-view+json"
+MACHINE_PATH = re.compile(r"(?<![\w:/.])/(home|Users|root|tmp|work|usr|opt|var)/|\b[A-Z]:\\\w")
+METADATA = {
+    "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
+    "language_info": {"name": "python", "pygments_lexer": "ipython3"},
+}
+
+
+def execute(notebook: nbformat.NotebookNode, **environment: str) -> nbformat.NotebookNode:
+    """Run all cells in a new kernel, in an empty folder."""
+    inline = {"MPLBACKEND": "module://matplotlib_inline.backend_inline"}
+    with tempfile.TemporaryDirectory() as folder:
+        client = NotebookClient(
+            notebook,
+            timeout=900,
+            record_timing=False,
+            store_widget_state=False,
+            kernel_name="python3",
+        )
+        return client.execute(cwd=folder, env=os.environ | inline | environment)
+
+
+def tidy(notebook: nbformat.NotebookNode) -> nbformat.NotebookNode:
+    """Keep only what a reader of the stored notebook needs."""
+    notebook.metadata, notebook.nbformat_minor = nbformat.from_dict(METADATA), 5
+    for number, cell in enumerate(notebook.cells):
+        cell.id = f"cell-{number}"
+        cell.metadata = {"tags": cell.metadata.tags} if cell.metadata.get("tags") else {}
+        if cell.cell_type == "code":
+            cell.outputs = [output for output in cell.outputs if not _is_progress_bar(output)]
+            for data in (output.data for output in cell.outputs if "data" in output):
+                data.pop(WIDGET, None)  # without its kernel, it would only hide the picture
+                if "image/png" in data:
+                    data["image/png"] = _smaller(data["image/png"])
+    return notebook
+
+
+def problems(notebook: nbformat.NotebookNode) -> list[str]:
+    """Why this notebook should not be committed."""
+    size = len(nbformat.writes(notebook).encode())
+    found = [f"it has {size / 1e6:.2f} MB"] if size > MAX_BYTES else []
+    if "widgets" in notebook.metadata:
+        found.append("it holds widget state")
+    for number, cell in enumerate(notebook.cells):
+        if cell.cell_type == "code" and cell.execution_count is None:
+            found.append(f"cell {number} has not been run")
+        for output in cell.get("outputs", []):
+            texts = [text for kind, text in output.get("data", {}).items() if "text/" in kind]
+            text = "".join([output.get("text", ""), *texts])
+            if output.output_type == "error" or output.get("name") == "stderr":
+                found.append(f"cell {number} shows an error or a warning: {text[:300]}")
+            elif MACHINE_PATH.search(text):
+                found.append(f"cell {number} shows a path of this machine: {text[:300]}")
+    return found
+
+
+def _is_progress_bar(output: nbformat.NotebookNode) -> bool:
+    if output.output_type == "stream":
+        return output.name == "stderr" and all(
+            not line.strip() or "%|" in line for line in output.text.splitlines()
+        )
+    return WIDGET in output.get("data", {}) and "image/png" not in output.data
+
+
+def _smaller(encoded: str) -> str:
+    """A large PNG with 256 colours, which takes a third of the room."""
+    if len(encoded) < 50_000:
+        return encoded
+    picture, file = Image.open(io.BytesIO(base64.b64decode(encoded))).convert("RGB"), io.BytesIO()
+    palette = picture.quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=2)
+    palette.save(file, "png", optimize=True)
+    return min(encoded, base64.b64encode(file.getvalue()).decode(), key=len)
+
+
+def main(names: list[str]) -> int:
+    paths = [p for p in sorted(FOLDER.glob("*.ipynb")) if p.name.startswith(tuple(names or [""]))]
+    failed = not paths
+    for path in paths:
+        start = time.perf_counter()
+        notebook = tidy(execute(nbformat.read(path, 4)))
+        if found := problems(notebook):
+            failed = True
+            print(f"{path.name} was not stored:", *found, sep="\n  ")
+        else:
+            path.write_bytes(nbformat.writes(notebook).encode() + b"\n")
+            megabytes, seconds = path.stat().st_size / 1e6, time.perf_counter() - start
+            print(f"{path.name}: {megabytes:.2f} MB, {seconds:.0f} s")
+    return int(failed)
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
