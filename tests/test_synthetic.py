@@ -275,3 +275,16 @@ def test_no_sitter_can_be_rebuilt_from_the_shipped_model(london):
     # Even with the sitter's photo in hand, the best mixture of components misses much of them.
     missed = 1 - ((real @ np.linalg.qr(modes.T)[0]) ** 2).sum(1)
     assert missed.min() > 0.1 and np.median(missed) > 0.2
+
+
+def test_a_finder_trained_only_on_generated_faces_lands_on_real_ones(orl):
+    training = synthetic(people=50, images=2, seed=5)
+    finder = gl.FaceFinder.published().fit(training.images, training.landmarks)
+    faces = [finder.find(image, best_guess=True) for image in orl[::10].images]
+    left, right = (
+        np.array([face[f"{side}_pupil"] for face in faces]) for side in ("left", "right")
+    )
+    # ORL has no labels, but its tight crops leave the pupils little room.
+    width, slope = (right - left).T
+    centred = (abs((left + right) / 2 - [46, 50]) < [20, 15]).all(1)
+    assert (centred & (abs(width - 35) < 10) & (abs(slope) < 8)).mean() >= 0.95
