@@ -1,3 +1,4 @@
+from .album import Album as Album
 from .batch import find_faces as find_faces
 from .cache import clear_cache as clear_cache
 from .faceset import FaceSet as FaceSet
@@ -6,3 +7,5 @@ from .own import folder as folder
 from .public import london as london
 from .public import orl as orl
 from .public import samples as samples
+from .scenes import group_photo as group_photo
+from .scenes import no_faces as no_faces

@@ -1,3 +1,6 @@
+from .album import add_photos as add_photos
+from .album import compare_faces as compare_faces
+from .album import correct_faces as correct_faces
 from .controls import Button as Button
 from .controls import Choice as Choice
 from .controls import Drag as Drag
@@ -8,6 +11,7 @@ from .controls import Text as Text
 from .controls import Toggle as Toggle
 from .controls import Upload as Upload
 from .explorer import Explorer as Explorer
+from .memory import Memory as Memory
 from .turning import interpolated_jet as interpolated_jet
 from .turning import long_jet as long_jet
 from .turning import sampled_directions as sampled_directions

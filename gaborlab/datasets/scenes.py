@@ -1,0 +1,52 @@
+"""Pictures to try a detector on: invented people in a room, and photos without a person."""
+
+from collections.abc import Sequence
+from importlib.resources import files
+
+import numpy as np
+
+from gaborlab.datasets.generator.backgrounds import background
+from gaborlab.datasets.generator.model import FaceModel
+from gaborlab.datasets.generator.render import draw
+from gaborlab.datasets.generator.shot import Shot
+from gaborlab.finding.alignment import Pyramid
+from gaborlab.gabor.layout import LONDON
+from gaborlab.io.images import read_image
+
+THINGS = {
+    "coffee": "coffee.png",
+    "coins": "coins.png",
+    "bricks": "brick.png",
+    "grass": "grass.png",
+    "gravel": "gravel.png",
+    "rocket": "rocket.jpg",
+    "motorcycle": "motorcycle_left.png",
+    "cat": "chelsea.png",
+}
+
+
+def group_photo(
+    scales: Sequence[float] = (0.62, 0.8, 0.68), seed: int = 0
+) -> tuple[np.ndarray, np.ndarray]:
+    """Invented people side by side in a room, one at each scale; their landmarks, (n, 52, 2)."""
+    rng, widths = np.random.default_rng(seed), 205 * np.array(scales)
+    shape = (round(310 * max(scales)), round(widths.sum()) + 40)
+    room = background("artificial", shape, np.random.default_rng(seed)).clip(0, 1)
+    photo, landmarks = room.astype(np.float32), np.empty((len(scales), len(LONDON), 2))
+    middles = np.cumsum(widths) - widths / 2 - widths.sum() / 2
+    for index in np.argsort(scales):  # the small ones stand at the back
+        yaw, angle = rng.uniform(-12, 12, 2)
+        pose = {"yaw": yaw, "angle": angle / 2, "scale": scales[index], "x": middles[index]}
+        shot = Shot(**pose, expression="smile", background="artificial", shape=shape, seed=seed)
+        image, landmarks[index], _ = draw(FaceModel.pretrained().person((seed, index)), shot)
+        photo = np.where(np.isclose(image, room), photo, image)
+    return photo, landmarks
+
+
+def no_faces(height: int = 224) -> dict[str, np.ndarray]:
+    """Photos without a person that scikit-image ships, by name, each `height` pixels high."""
+    folder = files("skimage") / "data"
+    photos = {
+        name: Pyramid(read_image((folder / file).read_bytes())) for name, file in THINGS.items()
+    }
+    return {name: photo.resized(photo.shape[0] / height) for name, photo in photos.items()}
