@@ -6,6 +6,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import requests
+import websocket
 from PIL import Image
 
 import gaborlab as gl
@@ -134,14 +136,12 @@ def test_a_handout_stays_without_solutions(originals):
 
 
 def test_lab_serves_the_tour_on_loopback_behind_a_token(tmp_path):
-    import requests
-
-    folders = ("JUPYTER_RUNTIME_DIR", "JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR")
+    folders = ("JUPYTER_RUNTIME_DIR", "JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "IPYTHONDIR")
     settings = os.environ | {name: str(tmp_path / "jupyter") for name in folders}
     command = [sys.executable, "-m", "gaborlab", "lab", "my course", "--no-browser", "--port=0"]
     with subprocess.Popen(command, env=settings, stderr=subprocess.PIPE) as server:
         try:
-            assert any(b"?token=" in line for line in server.stderr)
+            assert any(b"To access the server" in line for line in server.stderr)
             [about] = (tmp_path / "jupyter").glob("jpserver-*.json")
             about = json.loads(about.read_bytes())
             assert about["url"].startswith("http://127.0.0.1:")
@@ -151,8 +151,26 @@ def test_lab_serves_the_tour_on_loopback_behind_a_token(tmp_path):
             assert session.get(tour, timeout=60).status_code == 403
             assert session.get(tour, params=token, timeout=60).json()["type"] == "notebook"
             assert handout.TOUR in session.get(about["url"], params=token, timeout=60).url
+
+            kernels = f"{about['url']}api/kernels"
+            kernel = session.post(kernels, params=token, timeout=60).json()["id"]
+            channels = f"{kernels.replace('http', 'ws')}/{kernel}/channels?token={about['token']}"
+            assert_takes_a_large_message(channels)
         finally:
-            server.kill()
+            server.terminate()
+            server.communicate()
+
+
+def assert_takes_a_large_message(address):
+    """As large as an uploaded photo. Past its limit, the server hangs up instead of replying."""
+    header = {"msg_id": "1", "session": "1", "msg_type": "kernel_info_request", "version": "5.3"}
+    message = {"header": header, "parent_header": {}, "content": {}, "channel": "shell"}
+    socket = websocket.create_connection(address, 60, http_no_proxy=["127.0.0.1"])
+    socket.send(json.dumps(message | {"metadata": {"photo": "x" * 15_000_000}}))
+    while (reply := json.loads(socket.recv()))["msg_type"] != "kernel_info_reply":
+        pass
+    socket.close()
+    assert reply["parent_header"]["msg_id"] == "1"
 
 
 def test_reproduce_passes_its_arguments_on(monkeypatch):

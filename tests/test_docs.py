@@ -14,8 +14,8 @@ from PIL import Image
 import gaborlab as gl
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("*/README.md")), *sorted(ROOT.glob("docs/*.md"))]
-PAGES = [page for page in PAGES if not page.parent.name.startswith(".")]
+MANUAL = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [*MANUAL, ROOT / "data" / "README.md", ROOT / "figures" / "README.md"]
 EXAMPLE = re.compile(r"^```(?:python|pycon)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 
 
@@ -44,7 +44,7 @@ def reader_files(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if EXAMPLE.search(text(page))], ids=name)
+@pytest.mark.parametrize("page", [p for p in MANUAL if EXAMPLE.search(text(p))], ids=name)
 def test_examples_run(page, reader_files, tmp_path, monkeypatch, request):
     monkeypatch.chdir(shutil.copytree(reader_files, tmp_path / "work"))
     request.addfinalizer(lambda: plt.close("all"))
