@@ -49,10 +49,13 @@ def tidy(notebook: nbformat.NotebookNode) -> nbformat.NotebookNode:
         cell.metadata = {"tags": cell.metadata.tags} if cell.metadata.get("tags") else {}
         if cell.cell_type == "code":
             cell.outputs = [output for output in cell.outputs if not _is_progress_bar(output)]
-            for data in (output.data for output in cell.outputs if "data" in output):
-                data.pop(WIDGET, None)  # without its kernel, it would only hide the picture
-                if "image/png" in data:
-                    data["image/png"] = _smaller(data["image/png"])
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    pictures = [output.data for output in outputs if "image/png" in output.get("data", {})]
+    for data in pictures:
+        data.pop(WIDGET, None)  # without its kernel, it would only hide the picture
+    for data in sorted(pictures, key=lambda data: -len(data["image/png"])):
+        if len(nbformat.writes(notebook).encode()) > 0.95 * MAX_BYTES:
+            data["image/png"] = _smaller(data["image/png"])
     return notebook
 
 
@@ -84,9 +87,7 @@ def _is_progress_bar(output: nbformat.NotebookNode) -> bool:
 
 
 def _smaller(encoded: str) -> str:
-    """A large PNG with 256 colours, which takes a third of the room."""
-    if len(encoded) < 50_000:
-        return encoded
+    """A PNG with 256 colours, which takes a third of the room and may show faint bands."""
     picture, file = Image.open(io.BytesIO(base64.b64decode(encoded))).convert("RGB"), io.BytesIO()
     palette = picture.quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=2)
     palette.save(file, "png", optimize=True)

@@ -3,3 +3,4 @@ from .data import faces as faces
 from .data import portraits as portraits
 from .exercise import Exercise as Exercise
 from .exercise import OpenExercise as OpenExercise
+from .labelled import faces_and_people as faces_and_people

@@ -4,6 +4,10 @@ from .explanation import explanation_png as explanation_png
 from .faces import face as face
 from .faces import graph as graph
 from .faces import node_values as node_values
+from .finding import box as box
+from .finding import moves as moves
+from .finding import node_score as node_score
+from .finding import score_map as score_map
 from .images import contact_sheet as contact_sheet
 from .images import heatmap as heatmap
 from .images import image as image
@@ -13,6 +17,7 @@ from .images import signed as signed
 from .maps import f_map as f_map
 from .maps import f_on_face as f_on_face
 from .maps import node_errors as node_errors
+from .pairs import face_pair as face_pair
 from .papers import beside_published as beside_published
 from .papers import gw_figure5 as gw_figure5
 from .papers import gw_figure7 as gw_figure7
@@ -29,6 +34,7 @@ from .results import sweep as sweep
 from .saving import figure_bytes as figure_bytes
 from .saving import save_figure as save_figure
 from .showing import to_png as to_png
+from .spread import by_person as by_person
 from .style import BLACK as BLACK
 from .style import BLUE as BLUE
 from .style import COLORS as COLORS

@@ -11,6 +11,8 @@ from gaborlab.gabor.layout import Layout, layout_for
 from gaborlab.plots import images, style
 from gaborlab.plots.style import get_axes, styled
 
+EDGE = "#2196F3"  # a blue that shows on light and on dark skin
+
 
 @styled()
 def graph(
@@ -18,7 +20,7 @@ def graph(
     ax: Axes | None = None,
     layout: Layout | None = None,
     color: str = style.ORANGE,
-    edge_color: str = style.SKY,
+    edge_color: str = EDGE,
     size: float = 3.5,
 ) -> Axes:
     """The nodes and edges of a `Graph`, or of (n, 2) points, over whatever `ax` shows.
@@ -56,7 +58,7 @@ def face(
     for one in found if isinstance(found, list | tuple) else [found]:
         if one is not None:
             share = np.ptp(one.landmarks, axis=0).max() / max(np.shape(image)[:2])
-            graph(one.landmarks, ax, one.layout, size=float(np.clip(7 * share, 1.8, 3.5)))
+            graph(one.landmarks, ax, one.layout, size=float(np.clip(9 * share, 2.2, 3.5)))
     return ax
 
 

@@ -63,8 +63,8 @@ def fit_to_width(figure: Figure, inches: float) -> Figure:
 
     Panels that find no room side by side are put one above the other.
     """
-    grids = {ax.get_gridspec() for ax in figure.axes}
-    one_row = len(grids) == 1 and None not in grids and grids.pop().nrows == 1  # type: ignore[union-attr]
+    grid = figure.axes[0].get_gridspec() if figure.axes else None
+    one_row = grid and grid.nrows == 1 and all(ax.get_gridspec() is grid for ax in figure.axes)
     for stacked in (False, True) if one_row and len(figure.axes) > 1 else (False,):
         fitted = _copy(figure)
         if stacked:
@@ -137,10 +137,7 @@ def _stack(figure: Figure, inches: float) -> None:
 def _lay_out(figure: Figure, crowding: float) -> None:
     """Make room for text that could not shrink: grow downwards, break labels, turn ticks."""
     if not figure.get_constrained_layout():
-        try:
-            figure.set_layout_engine("constrained")
-        except RuntimeError:  # a colour bar made without that layout rules it out
-            figure.set_layout_engine("tight")
+        figure.set_layout_engine("tight")  # it can be added to a finished figure
     if any(ax.get_aspect() == "auto" for ax in figure.axes):
         figure.set_figheight(figure.get_figheight() * crowding**0.5)
     for _ in range(3):

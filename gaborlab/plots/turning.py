@@ -21,6 +21,8 @@ def polar_jet(
     corners = _place(bank, levels[:, None] - 0.5, directions - 0.5)
     ax = _plane(bank, ax)
     ax.pcolormesh(corners.real, corners.imag, cells, cmap=style.MAGNITUDE, vmin=0, rasterized=True)
+    rims = corners[[0, -1]].T
+    ax.plot(rims.real, rims.imag, "-", color=style.BLACK, lw=1.2)  # hides the mesh's jagged edge
     if title is not None:
         ax.set_title(title)
     return ax

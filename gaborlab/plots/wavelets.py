@@ -11,7 +11,7 @@ from gaborlab.gabor.wavelets import GaborBank
 from gaborlab.plots import images, style
 from gaborlab.plots.style import get_axes, styled
 
-PARTS = {"real": np.real, "imaginary": np.imag, "envelope": np.abs}
+PARTS: dict[str, Any] = {"real": np.real, "imaginary": np.imag, "envelope": np.abs}
 
 
 @styled()

@@ -22,11 +22,12 @@ class Stage:
 
     def __init__(self, make_figure: Callable[[], Figure]) -> None:
         self._make_figure = make_figure
+        self._scenery: Any = None  # what the kept pixels show
         self._build()
 
     def show(self, draw: Callable[[Figure], object]) -> Image.Image:
         """Replace the last drawing by this one, and return the picture."""
-        if self.figure.axes != self.axes:  # a colour bar or twin axes cannot be taken back
+        if _structure(self.figure) != self._structure:
             self._build()
         self._strike()
         draw(self.figure)
@@ -55,17 +56,9 @@ class Stage:
         self.canvas = FigureCanvasAgg(self.figure)
         self.axes = self.figure.axes
         self._fixed = {artist for owner in self._owners() for artist in owner.get_children()}
-        self._starts = [
-            (
-                ax.get_title(),
-                ax.dataLim.frozen(),
-                ax.viewLim.frozen(),
-                ax.ignore_existing_data_limits,
-            )
-            + (ax.get_autoscalex_on(), ax.get_autoscaley_on(), ax.axison, ax.get_aspect())
-            for ax in self.axes
-        ]
-        self._scenery: Any = None
+        self._restorers = [_remember(ax) for ax in self.axes]
+        self._structure = _structure(self.figure)
+        self._scenery = None
 
     def _owners(self) -> list[Figure | Axes]:
         return [*self.figure.axes, self.figure]
@@ -80,17 +73,8 @@ class Stage:
                     artist.set_text("")  # the figure reuses its title
                 else:
                     artist.remove()
-        for ax, start in zip(self.axes, self._starts, strict=True):
-            title, data, view, ax.ignore_existing_data_limits, auto_x, auto_y, ax.axison, shape = (
-                start
-            )
-            ax.title.set_text(title)
-            ax.containers.clear()
-            ax.set_prop_cycle(None)
-            ax.set_aspect(shape)
-            ax.dataLim.set(data.frozen())
-            ax.set_xlim(*view.intervalx, auto=auto_x)
-            ax.set_ylim(*view.intervaly, auto=auto_y)
+        for restore in self._restorers:
+            restore()
 
     def _moving(self) -> list[Any]:
         """What `draw` added, whatever lies over that, and the titles, in the order of painting."""
@@ -113,6 +97,36 @@ class Stage:
         added = [*self.figure.texts, *self.figure.legends, *self.figure.artists]
         moving += [artist for artist in added if artist not in self._fixed]
         return [artist for artist in moving if artist.get_visible()]
+
+
+def _remember(ax: Axes) -> Callable[[], None]:
+    """A function that gives `ax` back the settings that it has now."""
+    labels = {text: text.get_text() for text in (ax.title, ax.xaxis.label, ax.yaxis.label)}
+    data, view, empty = ax.dataLim.frozen(), ax.viewLim.frozen(), ax.ignore_existing_data_limits
+    auto_x, auto_y = ax.get_autoscalex_on(), ax.get_autoscaley_on()
+    x_scale, y_scale, aspect, shown = ax.get_xscale(), ax.get_yscale(), ax.get_aspect(), ax.axison
+
+    def restore() -> None:
+        for text, words in labels.items():
+            text.set_text(words)
+        if ax.get_xscale() != x_scale:
+            ax.set_xscale(x_scale)
+        if ax.get_yscale() != y_scale:
+            ax.set_yscale(y_scale)
+        ax.ignore_existing_data_limits, ax.axison = empty, shown
+        ax.containers.clear()
+        ax.set_prop_cycle(None)
+        ax.set_aspect(aspect)
+        ax.dataLim.set(data.frozen())
+        ax.set_xlim(*view.intervalx, auto=auto_x)
+        ax.set_ylim(*view.intervaly, auto=auto_y)
+
+    return restore
+
+
+def _structure(figure: Figure) -> list[tuple]:
+    """What cannot be taken back: further axes, such as a colour bar's, and named categories."""
+    return [(ax, ax.xaxis.get_units(), ax.yaxis.get_units()) for ax in figure.axes]
 
 
 def _scenery(ax: Axes) -> list[Any]:

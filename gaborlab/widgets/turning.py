@@ -60,7 +60,7 @@ def interpolated_jet(image: ArrayLike, point: ArrayLike) -> Explorer:
         size=(plots.WIDTH, 2.7),
         backdrop=backdrop,
         **_pose(35, 1.2),
-        point=Point(np.round(point), label="Click or drag on the face"),
+        point=Point(np.rint(point), label="Click or drag on the face"),
     )
 
 
@@ -99,7 +99,7 @@ def sampled_directions(image: ArrayLike, point: ArrayLike, wavelength: float = 8
         backdrop=backdrop,
         directions=Slider(2, 24, 8, play=3),
         sigma=Slider(2, 16, 6.3, 0.1, "Width σ", "radians"),
-        point=Point(np.round(point), label="Click or drag on the face"),
+        point=Point(np.rint(point), label="Click or drag on the face"),
     )
 
 

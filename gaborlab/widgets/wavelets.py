@@ -69,7 +69,7 @@ def jet_at(image: ArrayLike, point: ArrayLike | None = None) -> Explorer:
         plots.mark([x, y], ax[0])
         plots.jet(jet, ax[1], limit=0.5, title=f"The jet at ({x}, {y})")
 
-    start = _middle(pixels) if point is None else np.round(point)
+    start = _middle(pixels) if point is None else np.rint(point)
     label = "The ring is the reach of the strongest wavelet. Clock hands show the phases."
     return Explorer(draw, panels=[1, 2], backdrop=backdrop, point=Point(start, label=label))
 
@@ -103,7 +103,7 @@ def similarity_maps(image: ArrayLike, other: ArrayLike, point: ArrayLike | None 
         size=(plots.WIDTH, 2.8),
         backdrop=backdrop,
         search=Choice(list(images), label="Search in"),
-        point=Point(_middle(source) if point is None else np.round(point)),
+        point=Point(_middle(source) if point is None else np.rint(point)),
     )
 
 

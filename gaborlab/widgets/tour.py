@@ -1,0 +1,95 @@
+"""The explorers of the tour: the finder and the recogniser at work."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+from matplotlib.axes import Axes
+from numpy.typing import ArrayLike
+
+from gaborlab import plots
+from gaborlab.checks import as_image
+from gaborlab.datasets import generator
+from gaborlab.finding.finder import FaceFinder
+from gaborlab.gabor.geometry import similarity_matrix, warp
+from gaborlab.recognition.recognizer import Recognizer
+from gaborlab.widgets.controls import Choice, Photo, Slider, Upload
+from gaborlab.widgets.explorer import Explorer
+
+SIDE, FACE_SCALE = 280, 0.7  # of the turned picture in pixels, and of the face in it at zoom 1
+
+
+def turn_photo(image: ArrayLike, finder: FaceFinder | None = None) -> Explorer:
+    """A photo, or the reader's own, turned and zoomed, with the face found afresh each time."""
+    given, searcher = Photo("", as_image(image)), finder or FaceFinder.pretrained()
+    middle, blank = ((SIDE - 1) / 2,) * 2, np.full((SIDE, SIDE), 0.5, np.float32)
+
+    @lru_cache(2)
+    def framed(photo: Photo) -> np.ndarray:
+        """The photo around its face, large enough for any turn and zoom."""
+        face, (height, width) = searcher.find(photo.image), photo.image.shape
+        centre = (face.pose.x, face.pose.y) if face else (width / 2, height / 2)
+        step = face.scale / FACE_SCALE if face else max(height, width) / SIDE
+        back = similarity_matrix(0, step / 2, (2 * SIDE, 2 * SIDE), centre)
+        return warp(photo.image, back, (4 * SIDE, 4 * SIDE), np.tile(blank, (4, 4)))
+
+    def draw(ax: Sequence[Axes], angle: int, zoom: float, photo: Photo | None) -> None:
+        back = similarity_matrix(-angle, 2 / zoom, middle, (2 * SIDE, 2 * SIDE))
+        view = warp(framed(photo or given), back, blank.shape, blank)
+        face = searcher.find(view, max_angle=180)
+        plots.image(view, ax[0], "What the finder is given")
+        found = (
+            f"Found at {round(face.angle)}°, scale {face.scale:.2f}" if face else "No face found"
+        )
+        plots.face(face, ax[1], view, found)
+        plots.image(face.aligned if face else np.ones((224, 168)), ax[2], "Set upright")
+
+    return Explorer(
+        draw,
+        panels=[1, 1, 0.75],
+        size=(plots.WIDTH, 3.3),
+        angle=Slider(-180, 180, 30, 5, unit="°", play=10),
+        zoom=Slider(0.6, 1.8, 1, unit="×", log=True),
+        photo=Upload("Try your own photo"),
+    )
+
+
+def two_faces(recognizer: Recognizer | None = None, finder: FaceFinder | None = None) -> Explorer:
+    """An invented person's passport photo, compared with a photo that the reader stages."""
+    judge, searcher = recognizer or Recognizer.pretrained(), finder or FaceFinder.pretrained()
+    model, threshold = generator.FaceModel.pretrained(), judge.threshold()
+    people = {"the same person": model.person(1), "a stranger": model.person(5)}
+    shape = (240, 192)
+    passport = generator.draw(people["the same person"], generator.Shot(shape=shape))[0]
+    known = searcher.find(passport, best_guess=True)
+    described = judge.describe([known])
+
+    def backdrop(ax: Sequence[Axes]) -> None:
+        plots.face(known, ax[0], passport, "The passport")
+        ax[2].set(xlim=(-1, 1), ylim=(-0.4, 1), xticks=[], ylabel="score")
+        ax[2].axhline(threshold, color=plots.BLACK, ls="--", lw=1)
+        ax[2].text(1, threshold, "threshold", ha="right", va="bottom")
+        ax[2].axhline(0, color=plots.GREY, ls="-", lw=0.8)
+        ax[2].spines["bottom"].set_visible(False)
+
+    def draw(ax: Sequence[Axes], yaw: int, light: int, who: str, expression: str) -> None:
+        lamp = {"light_angle": light, "light_strength": 0.7}
+        shot = generator.Shot(yaw, expression=expression, shape=shape, noise=0.01, **lamp)  # type: ignore[arg-type]
+        photo = generator.draw(people[who], shot)[0]
+        face = searcher.find(photo, best_guess=True)
+        score = judge.scores(judge.describe([face]), described)[0, 0]
+        plots.face(face, ax[1], photo, "At the gate")
+        accepted = score >= threshold
+        ax[2].bar(-0.4, score, 0.7, color=plots.BLUE if accepted else plots.ORANGE)
+        ax[2].set_title(f"{'Accepted' if accepted else 'Rejected'}: {score:.2f}")
+
+    return Explorer(
+        draw,
+        panels=[1, 1, 0.8],
+        size=(plots.WIDTH, 3.2),
+        backdrop=backdrop,
+        yaw=Slider(-30, 30, 10, label="Head turn", unit="°"),
+        light=Slider(-80, 80, 30, 5, "Lamp from the right", "°"),
+        who=Choice(list(people)),
+        expression=Choice(["neutral", "smile", "surprise", "closed"], "smile"),
+    )

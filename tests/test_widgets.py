@@ -1,0 +1,176 @@
+"""The Explorer, without a browser."""
+
+import gc
+import io
+import weakref
+
+import numpy as np
+import pytest
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from PIL import Image
+
+import gaborlab as gl
+from gaborlab import plots, widgets
+from gaborlab.gabor.rebuilding import rebuild
+from gaborlab.widgets import Button, Drag, Explorer, Point, Slider, Upload
+from gaborlab.widgets.view import View
+
+NOISE = np.random.default_rng(0).random((12, 16))
+
+
+def with_colour_bar(ax, n):
+    ax.figure.colorbar(ax.imshow(n * NOISE))
+
+
+def with_title(ax, n):
+    ax.figure.suptitle(f"n = {n}")
+    ax.plot([0, 1])
+
+
+DRAWINGS = {
+    "autoscaled": lambda ax, n: ax.plot(np.arange(n + 1) ** 2),
+    "bars and legend": lambda ax, n: (ax.bar(range(n), 1, label=f"{n}"), ax.legend()),
+    "named bars": lambda ax, n: ax.bar(list("abcdefg")[7 - n :], 1),
+    "histogram": lambda ax, n: ax.hist(NOISE.ravel(), n),
+    "labels": lambda ax, n: ax.set(xlabel=f"{n}", title="odd" * (n % 2)),
+    "image": lambda ax, n: plots.heatmap(NOISE[: n + 4], ax, f"{n}", label="value"),
+    "image or curve": lambda ax, n: plots.image(NOISE, ax) if n > 3 else ax.plot([0, n]),
+    "scatter and fill": lambda ax, n: (ax.scatter([n], [1]), ax.fill_between([0, n], 1)),
+    "log or not": lambda ax, n: (ax.semilogy if n > 3 else ax.plot)([1, 10 * n]),
+    "contours": lambda ax, n: ax.contour(NOISE, n),
+    "twin axes": lambda ax, n: ax.twinx().plot([0, n]),
+    "colour bar": with_colour_bar,
+    "figure title": with_title,
+}
+
+
+@pytest.mark.parametrize("name", DRAWINGS)
+def test_a_picture_is_what_a_new_figure_would_show(name):
+    explorer = Explorer(DRAWINGS[name], size=(3, 2), n=Slider(1, 7, 2))
+    for n in (2, 7, 4, 1, 3):
+        picture = explorer.set(n=n).picture()
+    figure = explorer.figure
+    figure.set_layout_engine("none")
+    for new, old in zip(figure.axes, explorer._stage.figure.axes, strict=True):
+        new.set_position(old.get_position(original=True))  # its layout stays as it first was
+    canvas = FigureCanvasAgg(figure)
+    with plots.styled():
+        canvas.draw()
+    expected = np.asarray(canvas.buffer_rgba())[..., :3].astype(int)
+    if name == "figure title":  # the layout places it, and `expected` had none
+        assert explorer._stage.figure.get_suptitle() == "n = 3"
+        expected, picture = expected[30:], np.asarray(picture)[30:]
+    assert (np.abs(expected - picture).max(axis=2) > 60).mean() < 0.002
+
+
+def test_a_backdrop_is_drawn_once_and_keeps_its_place_in_the_stack():
+    calls = []
+
+    def backdrop(ax):
+        calls.append(ax.axhline(5, color="red", lw=9))
+
+    explorer = Explorer(lambda ax, n: plots.image(n * NOISE, ax), backdrop=backdrop, n=(0.0, 1.0))
+    pictures = [np.asarray(explorer.set(n=n).picture()) for n in (0, 1)]
+    assert len(calls) == 1
+    assert all((picture == (255, 0, 0)).all(axis=2).sum() > 1000 for picture in pictures)
+
+
+def test_moves_leave_nothing_behind():
+    explorer = Explorer(DRAWINGS["bars and legend"], size=(2, 2), n=(1, 30))
+    explorer.picture()
+    figure = weakref.ref(explorer._stage.figure)
+    artists = len(figure().findobj())
+    view = View(explorer)
+    for n in range(30, 0, -1):
+        view.answer({"do": "move", "values": {"n": n}})
+    assert len(figure().findobj()) <= artists + 60  # spare ticks
+    assert len(figure().axes[0].patches) == 1
+    view.close()
+    gc.collect()
+    assert figure() is None
+
+
+def test_shorthand_and_defaults():
+    def draw(ax, a=3, b=0.5, c="y", d=False): ...
+
+    explorer = Explorer(draw, a=(0, 9), b=(0.0, 1.0), c=["x", "y"], d=True)
+    assert explorer.values == {"a": 3, "b": 0.5, "c": "y", "d": True}
+    assert explorer.set(a=4.0, c="x").arguments() == "a=4, b=0.5, c='x', d=True"
+    assert explorer.reset().values["a"] == 3
+
+
+def test_an_error_shows_in_place_and_the_next_move_clears_it():
+    view = View(Explorer(lambda ax, n: ax.plot([1 / n]), n=Slider(0, 3, 1)))
+    view.answer({"do": "move", "values": {"n": 0}})
+    assert "ZeroDivisionError" in view.frame["error"] and "1 / n" in view.frame["error"]
+    view.answer({"do": "move", "values": {"n": 2}})
+    assert view.frame["error"] == ""
+    assert Image.open(io.BytesIO(view.frame["picture"])).size == (840, 340)
+
+
+def test_the_line_of_code_redraws_the_state():
+    def make():
+        return widgets.jet_at(np.kron(NOISE, np.ones((4, 4))))
+
+    view = View(make())
+    pointer = {"name": "point", "start": (0, 0), "now": (0.25, 0.5), "up": False}
+    view.answer({"do": "move", "values": {}, "pointer": pointer})
+    assert view.explorer.values["point"] == (15.5, 23.5)  # 64 × 48 pixels, centres from 0
+    again = eval(view.frame["code"], {"explorer": make()})
+    assert plots.figure_bytes(again, "svg") == plots.figure_bytes(view.explorer, "svg")
+
+
+def test_drops_buttons_and_uploads_reach_their_functions():
+    seen = []
+    explorer = Explorer(
+        lambda ax, drag, photo, n: ax.set(xlim=(0, 10), ylim=(0, 10)),
+        drag=Drag(on_drop=lambda values: seen.append(values["drag"]) or {"drag": None}),
+        photo=Upload(on_photo=lambda photo, values: seen.append(photo)),
+        n=(0, 5),
+        more=Button(lambda values: {"n": values["n"] + 1}),
+    )
+    view, file = View(explorer), b"P5 2 1 255 \x00\xff"
+    pointer = {"name": "drag", "start": (0.1, 0.1), "now": (0.5, 0.7), "up": True}
+    view.answer({"do": "move", "values": {}, "pointer": pointer})
+    view.answer({"do": "press", "name": "more"})
+    for start, last in ((0, False), (8, True)):
+        request = {"do": "upload", "name": "photo", "file": "a.pgm", "start": start, "last": last}
+        view.answer(request, file[start : start + 8])
+    assert seen[0] == ((1, 9), (5, 3))
+    assert (seen[1].data, seen[1].image.tolist()) == (file, [[0, 1]])
+    assert view.frame["values"] == {"drag": None, "photo": "a.pgm", "n": 1}
+
+
+def test_explorers_share_no_controls():
+    slider = Slider(0, 5)
+    first, second = Explorer(lambda ax, a: 0, a=slider), Explorer(lambda ax, b: 0, b=slider)
+    first.set(a=4)
+    assert (second.values, second.controls["b"].label) == ({"b": 0}, "B")
+
+
+@pytest.mark.parametrize(
+    ("call", "remedy"),
+    [
+        (lambda: Explorer(lambda n: 0, n=(0, 1)), r"draw\(ax, n\)"),
+        (lambda: Explorer(lambda ax, n: 0, n=5), r"\(low, high\)"),
+        (lambda: Explorer(lambda ax, n: 0, n=(0, 1)).set(n=2), "from 0 to 1"),
+        (lambda: Explorer(lambda ax, n: 0, n=(0, 1)).set(m=1), r"\['n'\]"),
+        (lambda: Explorer(lambda ax, p: 0, p=Point((1, 2, 3))), r"\(x, y\)"),
+        (lambda: Slider(0, 1, log=True), "low > 0"),
+        (lambda: widgets.jet_at(np.eye(900)), "face.aligned"),
+    ],
+)
+def test_mistakes_get_a_remedy(call, remedy):
+    with pytest.raises((TypeError, ValueError), match=remedy):
+        call()
+
+
+def test_rebuilding_gives_back_stripes_and_honours_the_jets():
+    bank, (y, x) = gl.GaborBank(), np.indices((64, 64))
+    stripes = np.cos(2 * np.pi * (5 * x + 7 * y) / 64)
+    whole = rebuild(bank.transform(0.5 + stripes, "wrap"), bank.spectra((64, 64)))
+    assert np.abs(whole - stripes).max() < 0.08
+    points = [(10, 20), (40, 33)]
+    jets = bank.jets(stripes, points, "wrap")
+    sparse = gl.gabor.rebuild_from_jets(jets, points, bank, (64, 64))
+    assert np.abs(bank.jets(sparse, points, "wrap") - jets).max() < 0.01 * np.abs(jets).max()
