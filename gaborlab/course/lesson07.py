@@ -20,12 +20,12 @@ def open_album(folder: str | os.PathLike, source: str | os.PathLike) -> Album:
 
 
 def stand_ins() -> FaceSet:
-    """A group, a picture without a face, and three snapshots each of twelve invented people."""
-    settings = {"shape": (240, 240), "yaw": (-20, 20), "angle": (-12, 12), "jaw": 0}
-    snapshots = gl.datasets.synthetic("wild", people=len(NAMES), images=3, seed=707, **settings)
-    others = [gl.datasets.group_photo()[0], gl.datasets.no_faces()["coffee"]]
-    people = [f"Person {name}" for name in np.repeat(list(NAMES), 3)]
-    return FaceSet([*others, *snapshots.sources], ["", "", *people])
+    """Three snapshots each of twelve invented people, a group, and a picture without a face."""
+    rooms: dict = {"shape": (240, 240), "background": ["natural", "artificial"]}
+    snapshots = gl.datasets.synthetic(people=len(NAMES), images=3, seed=707, **rooms)
+    others = [gl.datasets.group_photo((0.55, 0.95, 0.57))[0], gl.datasets.no_faces()["coffee"]]
+    people = [f"Person {name}" for name in [*np.repeat(list(NAMES), 3), "M"]]
+    return FaceSet([*snapshots.sources, *others], [*people, ""])
 
 
 false_alarms = Exercise(

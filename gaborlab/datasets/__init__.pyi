@@ -9,3 +9,4 @@ from .public import orl as orl
 from .public import samples as samples
 from .scenes import group_photo as group_photo
 from .scenes import no_faces as no_faces
+from .scenes import retaken as retaken

@@ -1,5 +1,6 @@
 """Your own photos, with the names and corrections that you give them, kept on disk."""
 
+import contextlib
 import hashlib
 import io
 import itertools
@@ -92,15 +93,7 @@ class Album:
     def candidates(self, entry: Entry) -> list[Face]:
         """All faces that the finder sees in a photo."""
         if entry.key not in self._found:
-            path = cache.entry(entry.key, self._finder_key, "all faces")
-            try:
-                self._found[entry.key] = cache.read(path)
-            except KeyError:
-                try:
-                    self._found[entry.key] = self.finder.find_all(self.pyramid(entry))
-                    cache.write(path, self._found[entry.key])
-                except (OSError, ValueError):
-                    self._found[entry.key] = None
+            self._found[entry.key] = self._find(entry)
         return self._found[entry.key] or []
 
     def face(self, entry: Entry) -> Face | None:
@@ -114,7 +107,7 @@ class Album:
             pose = Pose.fit(pose.to_frame(rounds[0], (1, 1), zoom=1), rounds[1])  # follows them
             return Face.cut(self.pyramid(entry), rounds, layout, pose)
         if entry.landmarks:
-            return Face.from_landmarks(self.pyramid(entry), entry.landmarks, layout)
+            return Face.from_landmarks(self.pyramid(entry).octave(0), entry.landmarks, layout)
         if len(candidates) > 1 and candidates[0].scale < DOMINANT * candidates[1].scale:
             return None
         return candidates[0] if candidates else None
@@ -228,6 +221,19 @@ class Album:
     @cached_property
     def _finder_key(self) -> str:
         return storage.fingerprint(self.finder)
+
+    def _find(self, entry: Entry) -> list[Face] | None:
+        """None if the photo cannot be read."""
+        path = cache.entry(entry.key, self._finder_key, "all faces")
+        with contextlib.suppress(KeyError):
+            return cache.read(path)
+        try:
+            photo = self.pyramid(entry).octave(0)
+        except (OSError, ValueError):
+            return None
+        faces = self.finder.find_all(photo)
+        cache.write(path, faces)
+        return faces
 
     def _entries_of(self, data: FaceSet | None) -> list[Entry]:
         if data is None:

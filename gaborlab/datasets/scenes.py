@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from importlib.resources import files
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from gaborlab.datasets.generator.backgrounds import background
 from gaborlab.datasets.generator.model import FaceModel
 from gaborlab.datasets.generator.render import draw
 from gaborlab.datasets.generator.shot import Shot
-from gaborlab.finding.alignment import Pyramid
+from gaborlab.finding.alignment import Pose, Pyramid
 from gaborlab.gabor.layout import LONDON
 from gaborlab.io.images import read_image
 
@@ -50,3 +51,14 @@ def no_faces(height: int = 224) -> dict[str, np.ndarray]:
         name: Pyramid(read_image((folder / file).read_bytes())) for name, file in THINGS.items()
     }
     return {name: photo.resized(photo.shape[0] / height) for name, photo in photos.items()}
+
+
+def retaken(
+    photo: ArrayLike, pose: Pose, angle: float, scale: float, size: tuple[int, int] = (300, 230)
+) -> np.ndarray:
+    """A picture of `size` (width, height) with the face at `pose` in its middle, turned and scaled.
+
+    Noise fills what the photo does not show.
+    """
+    camera = Pose(pose.x, pose.y, pose.angle - angle, pose.scale / scale)
+    return Pyramid(photo).view(camera, size, zoom=1, noise=True)

@@ -38,7 +38,7 @@ def add_photos(album: Album) -> Explorer:
             image = Image.fromarray(entry.source())
         except (OSError, ValueError):
             return np.full((TILE, TILE), 0.8)
-        return np.asarray(ImageOps.pad(image, (TILE, TILE), Image.Resampling.BOX, color=0.95))
+        return np.asarray(ImageOps.pad(image, (TILE, TILE), Image.Resampling.BOX, color=1))
 
     def shown(photo: str) -> list[Entry]:
         first = _position(album, photo) // page * page
@@ -54,7 +54,8 @@ def add_photos(album: Album) -> Explorer:
         plots.image(sheet, ax, _title(album, photo))
         if album.entries:
             square = TILE * np.array([[0, 0], [1, 0], [1, 1], [0, 1], [0, 0]])
-            _outline(places[_position(album, photo) % page] + 1.5 + square, ax, plots.ORANGE)
+            corners = places[_position(album, photo) % page] + 1.5 + square
+            plots.mark(corners, ax, marker="", ls="-", lw=2)
 
     def on_photo(upload: Photo, values: Values) -> Values:
         entry = album.add(upload.name, upload.data or b"", values["name"])
@@ -63,14 +64,11 @@ def add_photos(album: Album) -> Explorer:
     def on_click(values: Values) -> Values:
         nearest = np.abs(places + TILE / 2 - values["click"][1]).sum(axis=1).argmin()
         clicked = shown(values["photo"])[nearest : nearest + 1]
-        return {"click": None} | {"photo": entry.label for entry in clicked}
+        return {"click": None, "photo": clicked[0].label if clicked else values["photo"]}
 
-    def rename(values: Values) -> Values:
-        if not values["name"].strip():
-            raise ValueError("Type a name first.")
-        if entry := _selected(album, values["photo"]):
-            album.rename(entry, values["name"])
-        return _step(album, values["photo"], 0)
+    def rename(values: Values) -> None:
+        if album.entries and values["name"].strip():
+            album.rename(album.entries[_position(album, values["photo"])], values["name"])
 
     return Explorer(
         draw,
@@ -95,7 +93,7 @@ def correct_faces(album: Album) -> Explorer:
             return np.ones(WHOLE[::-1]), Pose(0, 0), None, None, None
         photo, face = album.pyramid(entry), album.face(entry)
         size = np.array(photo.shape[::-1])
-        whole = Pose(*(size - 1) / 2, scale=(size / WHOLE).max())
+        whole = Pose((size[0] - 1) / 2, (size[1] - 1) / 2, 0, (size / WHOLE).max())
         picture = photo.view(whole, WHOLE, 1)
         outside = np.abs(np.indices(WHOLE).T - (np.array(WHOLE) - 1) / 2) > size / whole.scale / 2
         picture[outside.any(axis=-1)] = 1
@@ -121,12 +119,9 @@ def correct_faces(album: Album) -> Explorer:
         picture, whole, face, detail, close = look(entry)
         plots.image(picture, ax[0], _title(album, photo))
         for one in [*album.candidates(entry), *filter(None, [face])]:
-            corners = one.pose.place(
-                np.array([-70, -90]) * [[1, 1], [-1, 1], [-1, -1], [1, -1], [1, 1]]
-            )
-            _outline(
-                whole.to_frame(corners, WHOLE, 1), ax[0], plots.ORANGE if one is face else plots.SKY
-            )
+            x, y = whole.to_frame([one.pose.x, one.pose.y], WHOLE, 1)
+            pose = Pose(x, y, one.angle, one.scale / whole.scale)
+            plots.box(pose, ax[0], plots.ORANGE if one is face else plots.SKY)
         if pick:
             plots.mark(pick, ax[0], plots.YELLOW, ls="-", ms=5)
         title = album.problem(entry).capitalize() or _short(
@@ -164,13 +159,15 @@ def correct_faces(album: Album) -> Explorer:
                 album.correct(entry, face.layout.names[node], point)
         return {"move": None} | _step(album, values["photo"], 0)
 
-    def undo(values: Values) -> None:
+    def undo(values: Values) -> Values:
         if entry := _selected(album, values["photo"]):
             album.undo(entry)
+        return _step(album, values["photo"], 0)
 
-    def leave_out(values: Values) -> None:
+    def leave_out(values: Values) -> Values:
         if entry := _selected(album, values["photo"]):
             album.leave_out(entry, album.problem(entry) != "left out")
+        return _step(album, values["photo"], 0)
 
     def next_problem(values: Values) -> Values:
         after = _position(album, values["photo"]) + 1
@@ -179,6 +176,7 @@ def correct_faces(album: Album) -> Explorer:
                 return {"photo": entry.label}
         return {}
 
+    groups = [entry for entry in album.entries if len(album.candidates(entry)) > 1]
     return Explorer(
         draw,
         panels=[WHOLE[0], CLOSE[0]],
@@ -192,7 +190,7 @@ def correct_faces(album: Album) -> Explorer:
             label="Left: click a face, or drag from its left eye to its right.", on_drop=on_pick
         ),
         move=Drag(panel=1, label="Right: drag a node, or click where it belongs.", on_drop=on_move),
-        photo=Memory(_step(album, "", 0)["photo"]),
+        photo=Memory(next((entry.label for entry in groups or album.entries), "")),
     )
 
 
@@ -263,7 +261,3 @@ def _short(text: str, room: int) -> str:
 def _distance(face: Face, point: Any) -> float:
     """From a face's centre to a point of the photo, in pixels of the aligned frame."""
     return float(np.linalg.norm(face.pose.to_frame(point, (1, 1), zoom=1)))
-
-
-def _outline(corners: np.ndarray, ax: Axes, color: str) -> None:
-    plots.mark(corners, ax, color, marker="", ls="-", lw=2)

@@ -1,0 +1,127 @@
+"""The explorers of lesson 3: what a detector learns, its score maps, and its search."""
+
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+
+import numpy as np
+from matplotlib.axes import Axes
+from numpy.typing import ArrayLike
+
+from gaborlab import plots
+from gaborlab.checks import as_image, as_points
+from gaborlab.datasets.scenes import retaken
+from gaborlab.finding.alignment import Pose
+from gaborlab.finding.detection import GaussianDetector
+from gaborlab.finding.finder import FaceFinder
+from gaborlab.finding.search import Search
+from gaborlab.gabor.layout import layout_for
+from gaborlab.widgets.controls import Choice, Point, Slider
+from gaborlab.widgets.explorer import Explorer
+
+GAUSSIAN_SCORES = (1.5, 5.0)  # the ends of the colour bar for the published detector
+GRAIN = 0.02  # the standard deviation of a camera's noise
+
+
+def learned_jets(
+    image: ArrayLike, points: ArrayLike, mean: np.ndarray, variance: np.ndarray
+) -> Explorer:
+    """The mean and the standard deviation, each (nodes, 40), at whichever node you click."""
+    nodes = as_points(points)
+    layout = layout_for(nodes)
+
+    def backdrop(ax: Sequence[Axes]) -> None:
+        plots.mark(nodes, plots.image(image, ax[0]), ms=3.5, mec="black", mew=0.3)
+        plots.colorbar(ax[1], "", (0, 0.5), ticks=[0, 0.25, 0.5])
+        plots.colorbar(ax[2], "", (0, 0.2), ticks=[0, 0.1, 0.2])
+
+    def draw(ax: Sequence[Axes], point: tuple[float, float]) -> None:
+        node = int(np.linalg.norm(nodes - point, axis=1).argmin())
+        plots.mark(nodes[node], ax[0], plots.SKY, ms=10)
+        ax[0].set_title(layout.names[node].replace("_", " ").capitalize())
+        plots.jet(mean[node], ax[1], title="Mean magnitude", limit=0.5)
+        plots.jet(np.sqrt(variance[node]), ax[2], title="Standard deviation", limit=0.2)
+        ax[2].set_ylabel("")
+
+    point = Point(nodes[layout.index("lower_lip")].round(), label="Click a node.")
+    return Explorer(
+        draw, panels=[1, 1.7, 1.7], size=(plots.WIDTH, 2.6), backdrop=backdrop, point=point
+    )
+
+
+def score_maps(photo: ArrayLike, detector: GaussianDetector) -> Explorer:
+    """The published detector's score at every place, for the scale and angle that you choose."""
+    pixels = as_image(photo)
+
+    def backdrop(ax: Sequence[Axes]) -> None:
+        plots.image(pixels, ax[0], "The best place")
+        plots.colorbar(ax[1], "score", GAUSSIAN_SCORES)
+
+    def draw(ax: Sequence[Axes], scale: float, angle: float) -> None:
+        scores = detector.score_map(pixels, scale, angle)
+        cell = np.array(np.unravel_index(scores.argmax(), scores.shape)[::-1])
+        x, y = cell * pixels.shape[1] / scores.shape[1]
+        plots.graph(Pose(x, y, angle, scale).place(detector.shape_), ax[0], size=2.8)
+        plots.score_map(scores, pixels, ax[1], f"Best score {scores.max():.2f}", GAUSSIAN_SCORES)
+
+    return Explorer(
+        draw,
+        panels=2,
+        backdrop=backdrop,
+        scale=Slider(0.5, 1.3, 0.8, 0.05, "Scale", "×"),
+        angle=Slider(-180, 180, 5, 5, unit="°", play=12),
+    )
+
+
+def search_steps(photo: ArrayLike, pose: Pose, detector: GaussianDetector) -> Explorer:
+    """The best guess after each step of the search, as the face at `pose` is turned and scaled."""
+    pixels = as_image(photo)
+
+    def draw(ax: Sequence[Axes], angle: int, scale: float) -> None:
+        view = retaken(pixels, pose, angle, scale, (200, 210))
+        steps = detector.steps(view, Search(max_angle=180))
+        for panel, name, (found, score) in zip(
+            ax, ["Global", "Coarse", "Fine"], steps, strict=True
+        ):
+            turn = (found.angle + 180) % 360 - 180
+            title = f"{name}: score {score:.2f}\nangle {turn:.0f}°, scale {found.scale:.2f}"
+            plots.graph(found.place(detector.shape_), plots.image(view, panel, title), size=3)
+
+    return Explorer(
+        draw,
+        panels=3,
+        angle=Slider(-180, 180, 33, label="True angle", unit="°"),
+        scale=Slider(0.5, 1.0, 0.78, 0.01, "True scale", "×"),
+    )
+
+
+def two_detectors(pictures: Mapping[str, ArrayLike], finders: Mapping[str, FaceFinder]) -> Explorer:
+    """All faces that a finder reports as the light fades, and its map for its best guess."""
+
+    @lru_cache(4)
+    def photograph(picture: str, light: int) -> np.ndarray:
+        """Dim light leaves more grain, once the camera has brightened the picture again."""
+        pixels = as_image(pictures[picture])
+        grain = np.random.default_rng(0).normal(0, GRAIN * (100 / light - 1), pixels.shape)
+        return np.clip(pixels + grain, 0, 1).astype(np.float32)
+
+    def draw(ax: Sequence[Axes], picture: str, method: str, light: int) -> None:
+        photo, finder = photograph(picture, light), finders[method]
+        faces = finder.find_all(photo)
+        best = faces[0] if faces else finder.find(photo, best_guess=True)
+        plots.image(photo, ax[0], f"Faces reported: {len(faces)}")
+        for face in faces:
+            plots.box(face, ax[0])
+        assert best
+        scores = finder.detector.score_map(photo, best.scale, best.angle)  # type: ignore[attr-defined]
+        limits = GAUSSIAN_SCORES if isinstance(finder.detector, GaussianDetector) else (0, 1)
+        title = f"Best score {best.score:.2f} (colours from {limits[0]:g} to {limits[1]:g})"
+        plots.score_map(scores, photo, ax[1], title, limits)
+
+    return Explorer(
+        draw,
+        panels=2,
+        size=(plots.WIDTH, 2.8),
+        picture=Choice(list(pictures)),
+        method=Choice(list(finders), label="Detector"),
+        light=Slider(15, 100, 100, 5, unit="%"),
+    )

@@ -1,0 +1,182 @@
+"""The explorers of lesson 4: a node's scores, the edges' pull, and the search round by round."""
+
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from gaborlab import plots
+from gaborlab.datasets.generator import FaceModel, Shot, draw
+from gaborlab.finding.face import Face
+from gaborlab.finding.finder import FaceFinder
+from gaborlab.finding.landmarks import GaussianLandmarker
+from gaborlab.widgets.controls import Choice, Drag, Point, Slider
+from gaborlab.widgets.explorer import Explorer
+from gaborlab.widgets.memory import Memory
+
+REACH = 18  # pixels around a node at which it is scored
+OFFSETS = np.indices((2 * REACH + 1,) * 2).T - REACH  # (rows, columns, 2), each (x, y)
+LEGEND = "Click a node. Ring: its landmark. Cross: the best score."
+
+
+def node_scores(face: Face, landmarker: GaussianLandmarker) -> Explorer:
+    """How well the places around a landmark suit its node, without phases and with them."""
+    image, points, places, jets = _surroundings(face, landmarker)
+    without, with_phase = (landmarker.node_scores(jets, phase) for phase in (False, True))
+
+    def draw(ax: Sequence[Axes], point: tuple[float, float]) -> None:
+        node = _select(face, points, point, ax[0])
+        x, y = places[node].T
+        plots.image(_square(image[y, x]), ax[1], "Close up")
+        plots.mark([REACH, REACH], ax[1], ms=13, mfc="none", mec=plots.SKY, mew=1.6)
+        plots.node_score(_square(without[node]), ax[2], "Magnitudes only")
+        plots.node_score(_square(with_phase[node]), ax[3], "With phases")
+
+    return _four_panels(draw, face, points, "left_eye_outer")
+
+
+def edge_pull(face: Face, landmarker: GaussianLandmarker) -> Explorer:
+    """A node's own score, that of its edges, and their sum with the weight c (GW Eq. 24)."""
+    _, points, places, jets = _surroundings(face, landmarker)
+    texture, edges = landmarker.node_scores(jets), landmarker.edge_scores(places, points)
+
+    def draw(ax: Sequence[Axes], c: float, point: tuple[float, float]) -> None:
+        node = _select(face, points, point, ax[0])
+        plots.node_score(_square(texture[node]), ax[1], "The jet")
+        plots.node_score(_square(edges[node]), ax[2], "The edges")
+        plots.node_score(_square(texture[node] + c * edges[node]), ax[3], f"Jet + {c:.2f} × edges")
+
+    weight = Slider(0, 1, 0.0, 0.01, "Weight c of the edges", play=20)
+    return _four_panels(draw, face, points, "right_ear_top", c=weight)
+
+
+def landmark_search(face: Face, landmarker: GaussianLandmarker) -> Explorer:
+    """The rounds of GW's search, from the mean graph or with one node dragged away."""
+    image, count = face.aligned, landmarker.rounds
+    outer = np.setdiff1d(range(len(face.layout)), face.layout.inner)
+    parts = {"Eyes, brows, nose, mouth": face.layout.inner, "The other nodes": outer}
+    mean_graph = np.rint(landmarker.shape_ + face.graph.points.mean(axis=0))
+
+    @lru_cache(4)
+    def search(dropped: Any) -> np.ndarray:
+        if dropped is None:
+            return landmarker.search(image, mean_graph)
+        start = search(None)[-1].copy()
+        start[dropped[0]] = dropped[1:]
+        return landmarker.search(image, start, reach=landmarker.step * count)
+
+    def held(drag: Any, dropped: Any, done: int) -> int:
+        return int(np.linalg.norm(search(dropped)[done] - drag[0], axis=1).argmin())
+
+    def backdrop(ax: Sequence[Axes]) -> None:
+        plots.image(image, ax[0], "Drag a node")
+        plots.image(image, ax[1])
+        ax[2].set(xlim=(-0.3, count + 0.3), xlabel="round", ylabel="error (pixels)")
+
+    def draw(ax: Sequence[Axes], done: int, drag: Any, dropped: Any) -> None:
+        rounds = search(dropped)
+        points, node = rounds[done].copy(), dropped and dropped[0]
+        if drag:
+            node = held(drag, dropped, done)
+            points[node] = drag[1]
+        plots.graph(points, ax[0], face.layout)
+        if node is not None:
+            plots.mark(points[node], ax[0], plots.RED)
+        plots.moves(rounds[0], rounds[done], ax[1])
+        ax[1].set_title(f"Round {done}: c = {(done - 1) / count:.2f}" if done else "The start")
+        errors = np.linalg.norm(rounds - face.graph.points, axis=2)
+        groups = {_name(face, dropped[0]): [dropped[0]]} if dropped else parts
+        for name, nodes in groups.items():
+            curve = errors[:, nodes].mean(axis=1)
+            ax[2].plot(curve[: done + 1], marker="o", label=name)
+        ax[2].set_ylim(
+            0, 1.45 * max(errors[:, nodes].mean(axis=1).max() for nodes in groups.values()) + 0.1
+        )
+        ax[2].legend(loc="upper right")
+
+    def on_drop(values: dict[str, Any]) -> dict[str, Any]:
+        node = held(values["drag"], values["dropped"], values["done"])
+        return {"dropped": (node, *map(round, values["drag"][1])), "drag": None, "done": 0}
+
+    return Explorer(
+        draw,
+        panels=[1, 1, 1.05],
+        size=(plots.WIDTH, 3.8),
+        backdrop=backdrop,
+        done=Slider(0, count, count, label="Round", play=2),
+        drag=Drag(label="Drag a node away, and let go.", on_drop=on_drop, plays=True),
+        dropped=Memory(),
+    )
+
+
+def turned_heads(finders: Mapping[str, FaceFinder], person: int = 5) -> Explorer:
+    """Finders' landmarks, round by round, on an invented person who turns and laughs."""
+    sitter = FaceModel.pretrained().person(person)
+    most = 8  # rounds that the chart shows
+
+    @lru_cache(4)
+    def found(method: str, yaw: int, laugh: int) -> tuple[np.ndarray, np.ndarray, Any]:
+        mood: dict[str, Any] = {"expression_strength": min(1, laugh / 50), "jaw": laugh / 200}
+        image, truth, _ = draw(sitter, Shot(yaw=yaw, expression="smile", **mood))
+        return image, truth, finders[method].find(image, best_guess=True)
+
+    def backdrop(ax: Sequence[Axes]) -> None:
+        ax[2].set(xlim=(-0.3, most), ylim=(0, 25), xlabel="round")
+        ax[2].set(ylabel="mean error (% of the pupil distance)")
+
+    def show(ax: Sequence[Axes], yaw: int, laugh: int, method: str, done: int) -> None:
+        image, truth, face = found(method, yaw, laugh)
+        rounds = face.rounds[: done + 1]
+        errors = np.linalg.norm(rounds - truth, axis=2).mean(axis=1)
+        errors *= 100 / np.linalg.norm(truth[0] - truth[1])
+        plots.graph(rounds[-1], plots.image(image, ax[0], plots.plain(method)), face.layout)
+        plots.moves(truth, rounds[-1], plots.image(image, ax[1], "Lines lead to the truth"))
+        ax[2].plot(errors, "o-")
+        ax[2].set_title(f"Error {errors[-1]:.1f}%")
+
+    return Explorer(
+        show,
+        panels=[1, 1, 1.05],
+        size=(plots.WIDTH, 3.7),
+        backdrop=backdrop,
+        yaw=Slider(-30, 30, 26, label="Turn", unit="°"),
+        laugh=Slider(0, 100, 80, 5, unit="%"),
+        method=Choice(list(finders)),
+        done=Slider(0, most, most, label="Round", play=1.5),
+    )
+
+
+def _surroundings(face: Face, landmarker: GaussianLandmarker) -> tuple[np.ndarray, ...]:
+    """The aligned image, its landmarks, the places around each (nodes, m, 2), and their jets."""
+    image, points = face.aligned, np.rint(face.graph.points).astype(int)
+    places = np.clip(points[:, None] + OFFSETS.reshape(-1, 2), 0, np.array(image.shape[::-1]) - 1)
+    return image, points, places, landmarker.bank.transform(image)[places[..., 1], places[..., 0]]
+
+
+def _four_panels(draw: Any, face: Face, points: np.ndarray, node: str, **more: Any) -> Explorer:
+    def backdrop(ax: Sequence[Axes]) -> None:
+        plots.mark(points, plots.image(face.aligned, ax[0]), ms=3.5, mec="black", mew=0.3)
+        plots.colorbar(ax[3], "score − best score", (-3, 0), ticks=[-3, -2, -1, 0])
+
+    point = Point(points[face.layout.index(node)], label=LEGEND)
+    size = (plots.WIDTH, 3.1)
+    return Explorer(draw, panels=[1.2, 1, 1, 1], size=size, backdrop=backdrop, **more, point=point)
+
+
+def _select(face: Face, points: np.ndarray, point: tuple[float, float], ax: Axes) -> int:
+    """The node nearest to a click, which gets a frame and gives the panel its title."""
+    node = int(np.linalg.norm(points - point, axis=1).argmin())
+    corners = OFFSETS[[0, 0, -1, -1, 0], [0, -1, -1, 0, 0]]
+    plots.mark(points[node] + corners, ax, plots.SKY, marker="", ls="-")
+    ax.set_title(_name(face, node))
+    return node
+
+
+def _square(values: np.ndarray) -> np.ndarray:
+    return values.reshape(OFFSETS.shape[:2])
+
+
+def _name(face: Face, node: int) -> str:
+    return plots.plain(face.layout.names[node].replace("_", " ").capitalize())
