@@ -1,0 +1,236 @@
+"""The explorers of lesson 5: a threshold, the bank, the worst pairs, and a photo made harder."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from numpy.typing import ArrayLike
+
+import gaborlab as gl
+from gaborlab import plots
+from gaborlab.checks import as_labels
+from gaborlab.datasets import generator
+from gaborlab.gabor.graph import DEFAULT_BANK as BANK
+from gaborlab.gabor.rebuilding import coverage
+from gaborlab.widgets.controls import Choice, Slider, Toggle
+from gaborlab.widgets.explorer import Explorer
+
+WIDTHS = (1.0, 1.5, 2.0, 2.5, 3.0)  # σ ÷ π
+
+
+def threshold(genuine: ArrayLike, impostor: ArrayLike) -> Explorer:
+    """A threshold on two sets of scores, the errors that it makes, and its place on the ROC."""
+    same, different = np.sort(genuine, axis=None), np.sort(impostor, axis=None)
+    step = 10 ** np.floor(np.log10((same[-1] - different[0]) / 100))
+    low, start, high = (
+        float(f"{step * round(score / step):.6g}")
+        for score in (np.median(different), np.percentile(different, 95), same[-1] + step)
+    )
+
+    def backdrop(ax: Sequence[Axes]) -> None:
+        plots.distributions(same, different, ax[0])
+        ax[0].set_xlim(ax[0].get_xlim()[0], high + step)
+        _roc_axes(ax[1], {"ROC curve": (same, different)}, None)
+
+    def draw(ax: Sequence[Axes], level: float) -> None:
+        rejected, accepted = (same < level).sum(), (different >= level).sum()
+        far = accepted / len(different)
+        ax[0].axvspan(level, high + step, 0, 0.8, color=plots.GREEN, alpha=0.12, lw=0)
+        ax[0].axvline(level, 0, 0.8, color=plots.BLACK, lw=1.5, ls="-")
+        point = max(far, ax[1].get_xlim()[0]), 1 - rejected / len(same)
+        plots.mark(point, ax[1], plots.RED, ms=10, clip_on=False)
+        ax[0].set_title(
+            f"Strangers let in: {accepted:,} of {len(different):,} pairs\n"
+            f"Owners locked out: {rejected:,} of {len(same):,} pairs"
+        )
+        ax[1].set_title(f"False-accept rate {far:.2%}\nVerification rate {point[1]:.0%}")
+
+    level = Slider(low, high, min(start, high), step, "Threshold", play=25)
+    return Explorer(draw, panels=[1.2, 1], backdrop=backdrop, level=level)
+
+
+def roc_by_bank(
+    train: Sequence[Any], train_people: Any, test: Sequence[Any], test_people: Any
+) -> Explorer:
+    """The ROC of S_G and of BIC on some faces, as the wavelets' width and number change."""
+    banks = {width: replace(BANK, sigma=width * np.pi) for width in WIDTHS}
+    graphs = {
+        width: [
+            face.graph if face.bank == bank else face.graph_with(bank) for face in (*train, *test)
+        ]
+        for width, bank in banks.items()
+    }
+    face = test[0]
+    eye = face.pose.to_frame(face.landmarks)[face.layout.eye_corners[0]]
+
+    @lru_cache(maxsize=16)
+    def scores(width: float, levels: int, directions: int) -> dict[str, Any]:
+        """A smaller bank's wavelets are among the full bank's, so its jets are cut from those."""
+        bank = replace(banks[width], levels=levels, directions=directions)
+        kept = slice(0, levels * BANK.directions, BANK.directions // directions)
+        cut = [replace(graph, jets=graph.jets[:, kept], bank=bank) for graph in graphs[width]]
+        known, unknown = cut[: len(train)], cut[len(train) :]
+        methods = {"BIC": gl.BIC().fit(known, train_people), "S_G": gl.GraphSimilarity("canberra")}
+        return {
+            name: gl.split_scores(method.scores(unknown, unknown), test_people)
+            for name, method in methods.items()
+        }
+
+    def backdrop(ax: Sequence[Axes]) -> None:
+        plots.image(face.aligned, ax[0], "Reach of each level")
+        usual = scores(2.0, BANK.levels, BANK.directions)
+        _roc_axes(ax[2], usual, _far(usual["BIC"][1]))
+        for curve in ax[2].lines[:2]:
+            curve.set(alpha=0.3, lw=1.2)
+
+    def draw(ax: Sequence[Axes], width: float, levels: int, directions: int) -> None:
+        width = min(WIDTHS, key=lambda known: abs(known - width))
+        bank = replace(banks[width], levels=levels, directions=directions)
+        rings = {"facecolor": "none", "edgecolor": plots.YELLOW, "lw": 1.2}
+        plots.circles([eye] * levels, 2 * bank.widths, ax[0], **rings)
+        plots.spectrum(coverage(bank.spectra((96, 96))), ax[1], f"Wavelets: {len(bank)}")
+        rates = []
+        for index, (name, pairs) in enumerate(scores(width, levels, directions).items()):
+            far, rate, _ = gl.roc(*pairs)
+            look = {"color": plots.COLORS[index], "ls": plots.DASHES[index], "lw": 2.2}
+            ax[2].plot(far[far > 0], rate[far > 0], **look)
+            rates.append(f"{name} {gl.verification_rate(*pairs, _far(pairs[1])):.0%}")
+        ax[2].set_title("At the line: " + ", ".join(rates))
+
+    return Explorer(
+        draw,
+        panels=[0.75, 1, 1.5],
+        size=(plots.WIDTH, 3.1),
+        backdrop=backdrop,
+        width=Slider(WIDTHS[0], WIDTHS[-1], 2.0, 0.5, "Width σ", "π"),
+        levels=Slider(1, BANK.levels, BANK.levels, label="Levels, finest first"),
+        directions=Choice([1, 2, 4, 8], 8),
+    )
+
+
+def deciding_nodes(method: Any, faces: Sequence[Any], people: Any) -> Explorer:
+    """Pairs of faces, the worst scored first, with each node's vote.
+
+    `method` is a fitted `Recognizer`, or a `BIC` whose comparison has a value for each node.
+    """
+    codes, _ = as_labels(people, len(faces))
+    rows, columns = np.triu_indices(len(faces), 1)
+    scores, same = method.scores(faces, faces)[rows, columns], codes[rows] == codes[columns]
+    level = gl.threshold_at(scores[~same], _far(scores[~same]))
+    rising = np.argsort(scores, kind="stable")
+    kinds = {"same person": rising[same[rising]], "different people": rising[~same[rising]][::-1]}
+    faces = list(faces)
+
+    def backdrop(ax: Sequence[Axes]) -> None:
+        _vote_bar(ax[0])
+        plots.distributions(scores[same], scores[~same], ax[1], threshold=level)
+
+    def draw(ax: Sequence[Axes], kind: str, place: int) -> None:
+        pair = kinds[kind][min(place, len(kinds[kind])) - 1]
+        accepted = scores[pair] >= level
+        verdict = "rightly" if accepted == same[pair] else "wrongly"
+        title = f"{kind.capitalize()}, {verdict} {'accepted' if accepted else 'rejected'}"
+        _votes(method, faces[rows[pair]], faces[columns[pair]], ax[0], title)
+        _pointer(scores[pair], ax[1])
+        ax[1].set_title(f"Score {scores[pair]:.2f}")
+
+    return Explorer(
+        draw,
+        panels=[1.45, 1],
+        size=(plots.WIDTH, 3.2),
+        backdrop=backdrop,
+        kind=Choice(list(kinds), label="Pairs of"),
+        place=Slider(1, max(2, int(same.sum())), 1, label="Pair, worst first", play=1),
+    )
+
+
+def harder_photo(methods: Mapping[str, Any], faces: Sequence[Any], people: Any) -> Explorer:
+    """A synthetic passport photo against one that you make harder, under each fitted method.
+
+    The strangers among `faces` set each method's threshold.
+    """
+    methods, person = dict(methods), generator.FaceModel.pretrained().person(7)
+    strangers = {
+        name: gl.split_scores(method.scores(faces, faces), people)[1]
+        for name, method in methods.items()
+    }
+
+    @lru_cache(maxsize=4)
+    def photograph(**settings: Any) -> Any:
+        photo = generator.draw(person, generator.Shot(shape=(256, 208), noise=0.01, **settings))
+        return gl.Face.from_landmarks(photo.image, photo.landmarks)
+
+    passport = photograph(seed=1)
+
+    def backdrop(ax: Sequence[Axes]) -> None:
+        _vote_bar(ax[0])
+        ax[1].set(xlim=(-3, 10), ylim=(0, 0.75), yticks=[], ylabel="Density")
+        ax[1].set_xlabel("Score (standard deviations\nabove the average stranger)")
+        ax[1].fill([], [], color=plots.ORANGE, alpha=0.5, lw=0, label="Different people")
+        ax[1].plot([], [], "-", color=plots.BLACK, lw=1.2, label="Threshold")
+        ax[1].legend(loc="upper right")
+
+    def draw(
+        ax: Sequence[Axes], method: str, yaw: int, lamp: int, laugh: bool, glasses: bool
+    ) -> None:
+        light = {"light_angle": lamp, "light_strength": 0.3 + 0.65 * abs(lamp) / 90}
+        mouth = {"expression": "smile", "jaw": 0.5} if laugh else {}
+        face = photograph(yaw=yaw, glasses=glasses, background="natural", **light, **mouth)
+        others = strangers[method]
+        level = gl.threshold_at(others, _far(others))
+        score = methods[method].scores([passport], [face])[0, 0]
+        verdict = "accepted" if score >= level else "rejected"
+        _votes(methods[method], passport, face, ax[0], f"{plots.plain(method)}: {verdict}")
+        mean, deviation = others.mean(), others.std()
+        counts, edges = np.histogram((others - mean) / deviation, np.arange(-3, 10, 0.25))
+        ax[1].stairs(4 * counts / len(others), edges, fill=True, color=plots.ORANGE, alpha=0.5)
+        ax[1].axvline((level - mean) / deviation, 0, 0.75, color=plots.BLACK, lw=1.2, ls="-")
+        _pointer((score - mean) / deviation, ax[1])
+
+    return Explorer(
+        draw,
+        panels=[1.45, 1],
+        size=(plots.WIDTH, 3.2),
+        backdrop=backdrop,
+        yaw=Slider(-30, 30, 0, label="Turn the head", unit="°"),
+        lamp=Slider(-90, 90, 0, 5, "Move the lamp", "°"),
+        method=Choice(list(methods)),
+        laugh=Toggle(),
+        glasses=Toggle(),
+    )
+
+
+def _far(impostor: np.ndarray) -> float:
+    """1%, or the lowest false-accept rate that so few pairs resolve."""
+    return max(0.01, 1 / len(impostor))
+
+
+def _roc_axes(ax: Axes, scores: Mapping[str, Any], far: float | None) -> None:
+    """ROC curves on axes that stay put, from the lowest rate that the pairs resolve."""
+    _, impostor = next(iter(scores.values()))
+    plots.roc(scores, ax, far).set(xlim=(1 / len(impostor), 1), ylim=(0, 1.02))
+
+
+def _votes(method: Any, face: Any, other: Any, ax: Axes, title: str) -> None:
+    """Both faces, with each node's part of the score in colours that the largest parts fill."""
+    if hasattr(method, "explain"):
+        votes = method.explain(face, other).evidence.sum(axis=1)
+    else:
+        votes = method.terms(face, other).reshape(len(face.layout), -1).sum(axis=1)
+    limit = np.percentile(abs(votes), 95)
+    plots.face_pair(
+        face, other, ax, title, votes, limits=(-limit, limit), cmap=plots.SIGNED, size=8
+    )
+
+
+def _vote_bar(ax: Axes) -> None:
+    plots.colorbar(ax, "← two people       one person →", (-1, 1), plots.SIGNED, ticks=[0])
+
+
+def _pointer(score: float, ax: Axes) -> None:
+    """Mark one pair's score on the axis of a histogram."""
+    place = np.clip(score, *ax.get_xlim()), 0.04 * ax.get_ylim()[1]
+    plots.mark(place, ax, plots.RED, marker="v", ms=14, clip_on=False, zorder=5)
