@@ -55,7 +55,10 @@ from .subspace import SubspaceGaussian as SubspaceGaussian
 __version__: str
 from . import finding as finding
 from .finding.alignment import Pose as Pose
+from .finding.cascade import CascadeLandmarker as CascadeLandmarker
+from .finding.cells import Background as Background
 from .finding.detection import GaussianDetector as GaussianDetector
+from .finding.discriminant import DiscriminantDetector as DiscriminantDetector
 from .finding.ebgm import BunchDetector as BunchDetector
 from .finding.ebgm import BunchLandmarker as BunchLandmarker
 from .finding.face import Face as Face

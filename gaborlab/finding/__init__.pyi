@@ -2,7 +2,10 @@ from .alignment import FRAME as FRAME
 from .alignment import Pose as Pose
 from .alignment import Pyramid as Pyramid
 from .alignment import preprocessed as preprocessed
+from .cascade import CascadeLandmarker as CascadeLandmarker
+from .cells import Background as Background
 from .detection import GaussianDetector as GaussianDetector
+from .discriminant import DiscriminantDetector as DiscriminantDetector
 from .ebgm import BunchDetector as BunchDetector
 from .ebgm import BunchLandmarker as BunchLandmarker
 from .face import Face as Face

@@ -1,6 +1,5 @@
 """GW's face detector: one Gaussian over a graph's magnitudes for each scale and angle (§4)."""
 
-import itertools
 import math
 from collections.abc import Iterable
 from dataclasses import replace
@@ -12,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from gaborlab.checks import require_fitted
 from gaborlab.finding.alignment import CENTRE, Pose, Pyramid, preprocessed
+from gaborlab.finding.augment import batches
 from gaborlab.finding.search import Detection, Search
 from gaborlab.gabor.graph import DEFAULT_BANK, Graph
 from gaborlab.gabor.jets import interpolate_jets, normalize
@@ -66,13 +66,13 @@ class GaussianDetector(Storable):
             Graph.extract(image, points, layout, self.bank.long())
             for image, points in preprocessed(images, landmarks, layout)
         )
-        while batch := list(itertools.islice(graphs, 64)):
+        for batch in batches(graphs, 64):
             shape.partial_fit([graph.points - CENTRE for graph in batch])
             long_jets = np.array([graph.jets for graph in batch])
             for size, turn in np.ndindex(SCALES, TURNS):
                 jets = interpolate_jets(long_jets, self.bank, turn * self._degrees, _scale(size))
                 estimators[size][turn].partial_fit(normalize(np.abs(jets)))
-        self.shape_ = shape.mean_
+        self.layout_, self.shape_ = layout, shape.mean_
         self.means_ = np.array([[one.mean_ for one in row] for row in estimators], np.float32)
         self.variances_ = np.array([[one.variance_ for one in row] for row in estimators], "f4")
         return self

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from gaborlab.checks import require_fitted
 from gaborlab.finding.alignment import CENTRE, Pose, Pyramid, examples
 from gaborlab.finding.landmarks import LocalSearch
-from gaborlab.finding.search import Detection, Search
+from gaborlab.finding.search import Detection, Search, scales_between
 from gaborlab.gabor.graph import DEFAULT_BANK, Graph
 from gaborlab.gabor.jets import normalize
 from gaborlab.gabor.layout import Layout
@@ -47,10 +47,8 @@ class BunchDetector(Storable):
             graphs.append(Graph.extract(aligned, pose.to_frame(nodes), layout, self.bank))
             scales.append(pose.scale)
         self.bunch_ = np.stack([graph.magnitudes for graph in graphs], axis=1)  # (nodes, faces, J)
-        self.shape_ = np.mean(
-            [graph.points - CENTRE for graph in graphs], axis=0
-        )
-        self.scale_ = float(np.median(scales))
+        self.shape_ = np.mean([graph.points - CENTRE for graph in graphs], axis=0)
+        self.layout_, self.scale_ = layout, float(np.median(scales))
         return self
 
     def detect(self, photo: Pyramid, search: Search) -> list[Detection]:
@@ -63,8 +61,7 @@ class BunchDetector(Storable):
             return []
         scales = [min(max(self.scale_, low), high)]
         if search.scales is not None:
-            count = math.ceil(math.log(high / low, SCALE_STEP) + 1e-9)
-            scales = np.geomspace(low, high, 2 * count + 1)[1::2].tolist()
+            scales = scales_between(low, high, SCALE_STEP)
         return [max((self._scan(photo, scale) for scale in scales), key=lambda found: found.score)]
 
     def confirm(self, photo: Pyramid, landmarks: np.ndarray, detection: Detection) -> float:

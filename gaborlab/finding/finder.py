@@ -1,5 +1,6 @@
 """The finder: a photo goes in, a face comes out."""
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import Any, Self
 
@@ -8,19 +9,31 @@ from numpy.typing import ArrayLike
 
 from gaborlab.checks import require_fitted
 from gaborlab.finding.alignment import Pose, Pyramid
+from gaborlab.finding.cascade import CascadeLandmarker
 from gaborlab.finding.detection import GaussianDetector
+from gaborlab.finding.discriminant import DiscriminantDetector
 from gaborlab.finding.ebgm import BunchDetector, BunchLandmarker
 from gaborlab.finding.face import Face
 from gaborlab.finding.landmarks import GaussianLandmarker
-from gaborlab.finding.search import Detector, Landmarker, Search
+from gaborlab.finding.search import Detection, Detector, Landmarker, Search
 from gaborlab.gabor.graph import DEFAULT_BANK
 from gaborlab.gabor.layout import Layout, layout_for
 from gaborlab.gabor.wavelets import GaborBank
 from gaborlab.storage import MODELS, Storable
 
+SIZE_BONUS = 0.3  # the score that a face twice as large is worth when choosing the main one
+PATIENCE = 8  # so many false leads in a row end a search
+APART = 60  # frame pixels: two faces' centres are at least this far apart
+
 
 class FaceFinder(Storable):
-    """A detector and a landmarker. The faces' graphs use the wavelets of `bank`."""
+    """A detector and a landmarker; by default our best. Faces' graphs use `bank`'s wavelets.
+
+    >>> from skimage.data import astronaut
+    >>> face = FaceFinder.pretrained().find(astronaut())
+    >>> face["left_pupil"].round(-1).tolist(), face.graph.magnitudes.shape
+    ([200.0, 100.0], (52, 40))
+    """
 
     def __init__(
         self,
@@ -28,14 +41,23 @@ class FaceFinder(Storable):
         landmarker: Landmarker | None = None,
         bank: GaborBank = DEFAULT_BANK,
     ) -> None:
-        self.detector = detector or GaussianDetector()
-        self.landmarker = landmarker or GaussianLandmarker()
+        self.detector = detector or DiscriminantDetector()
+        self.landmarker = landmarker or CascadeLandmarker()
         self.bank = bank
+        for part, job in ((self.detector, "detect"), (self.landmarker, "locate")):
+            if isinstance(part, type) or not hasattr(part, job):
+                raise TypeError(
+                    f"{part!r} cannot {job}: pass a detector and then a landmarker, as in "
+                    "FaceFinder(gl.GaussianDetector(), gl.GaussianLandmarker())."
+                )
+        layouts = [getattr(part, "layout_", None) for part in (self.detector, self.landmarker)]
+        if layouts[0] is not None and layouts[0] == layouts[1]:  # parts of fitted finders
+            self.layout_ = layouts[0]
 
     @classmethod
     def pretrained(cls, published: bool = False) -> Self:
         """The finder that comes with the package: our best, or GW's with `published=True`."""
-        return cls.load(MODELS / "finder_published.npz")
+        return cls.load(MODELS / ("finder_published.npz" if published else "finder.npz"))
 
     @classmethod
     def published(cls) -> Self:
@@ -63,8 +85,8 @@ class FaceFinder(Storable):
                 f"A finder needs at least 2 labelled faces, and 20 or more to be good; got "
                 f"{len(rows)}. Label more, or use FaceFinder.pretrained()."
             )
-        labelled = [landmarks[row] for row in rows]
-        layout = layout or layout_for(labelled[0])
+        layout = layout or layout_for(landmarks[rows[0]])
+        labelled = [layout.nodes(landmarks[row]) for row in rows]
         for part in (self.detector, self.landmarker):
             part.fit((images[row] for row in rows), labelled, layout)
         self.layout_ = layout
@@ -79,9 +101,29 @@ class FaceFinder(Storable):
         start: Pose | None = None,
         warp: bool = True,
     ) -> Face | None:
-        """The main face in a photo, or None."""
-        photo, search = Pyramid(image), Search(max_angle, scales, start)
-        return next(self._faces(photo, search, warp), None)
+        """The main face in a photo (the largest of the clear ones), or None.
+
+        best_guess: there is a face, so never return None. A blank or tiny image is then an error.
+        max_angle: how far the face may be turned in the picture, in degrees, up to 180.
+        scales: (low, high) sizes to try, where 1 means pupils 56 px apart. By default, all from
+            `detector.smallest_scale` up, and from twice that or more in a large photo.
+        start: a pose near the face, which skips the global search (GW §7.3).
+        warp: False keeps the graph in the photo as it is, not in the aligned frame (§5).
+        """
+        photo = Pyramid(image)
+        leads = self._leads(photo, Search(max_angle, scales, start))
+        leads.sort(key=lambda lead: -lead.score - SIZE_BONUS * math.log2(lead.pose.scale))
+        best = None
+        for face in self._examine(photo, leads, warp):
+            if face.score > self.detector.threshold:
+                return face
+            best = face if best is None or face.score > best.score else best
+        if best is None and best_guess:
+            raise ValueError(
+                f"No face can be in this image of {photo.shape[1]} × {photo.shape[0]} pixels: it "
+                "is blank, or too small for the scales searched. Enlarge it, or lower `scales`."
+            )
+        return best if best_guess or start is not None else None
 
     def find_all(
         self,
@@ -90,19 +132,43 @@ class FaceFinder(Storable):
         scales: tuple[float, float] | None = None,
         warp: bool = True,
     ) -> list[Face]:
-        """Every face in a photo."""
-        return list(self._faces(Pyramid(image), Search(max_angle, scales), warp))
+        """Every face in a photo, clearest first. The published detector and EBGM name only one."""
+        photo = Pyramid(image)
+        faces = self._examine(photo, self._leads(photo, Search(max_angle, scales)), warp)
+        found = [face for face in faces if face.score > self.detector.threshold]
+        return sorted(found, key=lambda face: -face.score)
 
-    def _faces(self, photo: Pyramid, search: Search, warp: bool) -> Iterator[Face]:
+    def _leads(self, photo: Pyramid, search: Search) -> list[Detection]:
         require_fitted(self, "layout_")
-        if np.ptp(photo.octave(0)) == 0:
-            return
-        for detection in self.detector.detect(photo, search):
-            rounds, pose = self.landmarker.locate(photo, detection.pose)
-            score = self.detector.confirm(photo, rounds[-1], detection)
-            yield Face.cut(
-                photo, rounds, self.layout_, pose, score, self.bank, self.landmarker.noise, warp
-            )
+        pixels = photo.octave(0)
+        blank = (pixels[len(pixels) // 2] == pixels[0, 0]).all() and np.ptp(pixels) == 0
+        return [] if blank else self.detector.detect(photo, search)
+
+    def _examine(self, photo: Pyramid, leads: list[Detection], warp: bool) -> Iterator[Face]:
+        """Find the landmarks and the final score of each lead that is not on an accepted face."""
+        accepted: list[Pose] = []
+        misses, noise = 0, self.landmarker.noise
+        for lead in leads:
+            if misses >= PATIENCE and lead.score < self.detector.threshold + 0.2:
+                continue
+            if _taken(lead.pose, accepted):
+                continue
+            rounds, pose = self.landmarker.locate(photo, lead.pose)
+            if _taken(pose, accepted):
+                continue
+            score = self.detector.confirm(photo, rounds[-1], lead)
+            misses += 1
+            if score > self.detector.threshold:
+                accepted.append(pose)
+                misses = 0
+            yield Face.cut(photo, rounds, self.layout_, pose, score, self.bank, noise, warp)
+
+
+def _taken(pose: Pose, faces: list[Pose]) -> bool:
+    return any(
+        math.hypot(pose.x - face.x, pose.y - face.y) < APART * max(pose.scale, face.scale)
+        for face in faces
+    )
 
 
 def _unlabelled(points: Any) -> bool:

@@ -43,7 +43,7 @@ class LocalSearch(Storable):
         self.edges_ = DiagonalGaussian().fit(
             points[:, self.links_[:, 0]] - points[:, self.links_[:, 1]]
         )
-        self.shape_ = points.mean(axis=0) - CENTRE
+        self.layout_, self.shape_ = layout, points.mean(axis=0) - CENTRE
         self._learn(normalize([graph.jets for graph in graphs]))
         return self
 

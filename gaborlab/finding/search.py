@@ -68,6 +68,14 @@ class Search:
         return smallest * 2**halvings, largest
 
 
+def scales_between(low: float, high: float, step: float) -> list[float]:
+    """The fewest scales that come within half a `step` (a factor) of all from `low` to `high`."""
+    if low > high:
+        return []
+    count = math.ceil(math.log(high / low, step) + 1e-9)
+    return np.geomspace(low, high, 2 * count + 1)[1::2].tolist()
+
+
 class Detector(Protocol):
     """Finds where faces are."""
 

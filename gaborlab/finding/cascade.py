@@ -1,0 +1,135 @@
+"""Our landmarker: a few linear regressions from the jets at all nodes to a step of all nodes.
+
+A jet's phases tell how far its node is from where it should be. GW let each node search alone.
+Here every node's step is learned from every node's jet, so eyes and mouth guide what is hidden.
+"""
+
+from collections.abc import Iterable
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import fft
+
+from gaborlab.checks import require_fitted
+from gaborlab.finding.alignment import Pose, Pyramid
+from gaborlab.finding.augment import batches, copies, jittered
+from gaborlab.gabor.layout import Layout
+from gaborlab.gabor.wavelets import GaborBank
+from gaborlab.moments import Moments, ridge_solve
+from gaborlab.storage import Storable
+
+BANK = GaborBank(levels=2, directions=6, sigma=2.2)  # narrow wavelets see only what is near
+
+
+class Stage(NamedTuple):
+    """One regression: how closely it looks, and which errors it learns to correct."""
+
+    zoom: float  # its view's pixels for each frame pixel
+    pose_error: float  # 1 is a typical error of the detector
+    shape_error: float  # 1 is the difference between a face's shape and the mean shape
+    repeats: int
+
+
+STAGES = (
+    Stage(0.25, 1.3, 1.0, 1),
+    Stage(0.35, 0.6, 0.6, 1),
+    Stage(0.5, 0.3, 0.4, 2),
+    Stage(0.75, 0.15, 0.25, 1),
+)
+
+
+class CascadeLandmarker(Storable):
+    """Coarse to fine, each stage aligns the face by the present nodes, takes jets and steps.
+
+    Training makes `samples` or more varied copies of the faces; `ridge` damps the regressions.
+    """
+
+    noise = False
+
+    def __init__(self, samples: int = 2000, ridge: float = 1.0) -> None:
+        self.samples, self.ridge = samples, ridge
+
+    def fit(
+        self, images: Iterable[ArrayLike], landmarks: Iterable[ArrayLike], layout: Layout
+    ) -> Self:
+        """Displace the true nodes at random, and learn the step back from what is seen there."""
+        landmarks = [layout.nodes(points) for points in landmarks]
+        shapes = np.array([_shape(points, layout)[1] for points in landmarks])
+        self.layout_, self.shape_, self.bank_ = layout, shapes.mean(axis=0), BANK
+        self.stages_ = [(stage.zoom, stage.repeats) for stage in STAGES]
+        random, moments = np.random.default_rng(0), [Moments() for _ in STAGES]
+        for batch in batches(copies(images, landmarks, layout, self.samples, random), 500):
+            for stage, seen in zip(STAGES, moments, strict=True):
+                rows = []
+                for photo, truth in batch:
+                    start = self._displaced(truth, stage, shapes, random)
+                    features, pose, shape = self.look(photo, start, stage.zoom)
+                    rows.append(np.append(features, pose.to_frame(truth, (1, 1), 1) - shape))
+                seen.add(rows)
+        self.weights_, self.offsets_ = [], []
+        for seen in moments:
+            n = len(seen.mean) - self.shape_.size  # features first, then the wanted step
+            weights = ridge_solve(seen.covariance[:n, :n], seen.covariance[:n, n:], self.ridge)
+            self.weights_.append(weights)
+            self.offsets_.append(seen.mean[n:] - seen.mean[:n] @ weights)
+        return self
+
+    def search(self, image: ArrayLike | Pyramid, start: np.ndarray) -> np.ndarray:
+        """The nodes in the image at the start and after each step, (steps + 1, n, 2)."""
+        require_fitted(self, "weights_")
+        photo, rounds = Pyramid(image), [self.layout_.nodes(start)]
+        for (zoom, repeats), weights, offset in zip(
+            self.stages_, self.weights_, self.offsets_, strict=True
+        ):
+            for _ in range(repeats):
+                features, pose, shape = self.look(photo, rounds[-1], zoom)
+                rounds.append(pose.place(shape + (features @ weights + offset).reshape(-1, 2)))
+        return np.array(rounds)
+
+    def locate(self, photo: Pyramid, pose: Pose) -> tuple[np.ndarray, Pose]:
+        """Start from the mean graph. The pose is corrected too."""
+        require_fitted(self, "weights_")
+        rounds = self.search(photo, pose.place(self.shape_))
+        return rounds, Pose.from_inner_nodes(rounds[-1], self.layout_)
+
+    def look(
+        self, photo: Pyramid, points: np.ndarray, zoom: float
+    ) -> tuple[np.ndarray, Pose, np.ndarray]:
+        """What a stage sees from `points`: its features, the pose, and the nodes in the frame.
+
+        The features are the jets' magnitudes, their real and imaginary parts, and the shape.
+        Square roots keep one strong edge from drowning the rest.
+        """
+        pose, shape = _shape(points, self.layout_)
+        width, height = (fft.next_fast_len(int(side * zoom) + 8, real=True) for side in (150, 200))
+        last = np.array([width, height]) - 1
+        view = photo.view(pose, (width, height), zoom)
+        jets = self.bank_.jets(view, np.clip(shape * zoom + last / 2, 0, last), border="wrap")
+        magnitudes = np.abs(jets) + 1e-9
+        contrast = np.linalg.norm(magnitudes, axis=1, keepdims=True)
+        roots = np.sqrt(magnitudes / (contrast + 0.3 * contrast.mean()))
+        parts = [
+            2 * roots,
+            (roots / magnitudes * jets).view(np.float32),
+            0.05 * (shape - self.shape_),
+        ]
+        return np.concatenate(parts, axis=None, dtype=np.float32), pose, shape
+
+    def _displaced(
+        self, truth: np.ndarray, stage: Stage, shapes: np.ndarray, random: np.random.Generator
+    ) -> np.ndarray:
+        """Nodes as the stage before might leave them."""
+        pose, shape = _shape(truth, self.layout_)
+        start = self.shape_
+        if stage.shape_error < 1:
+            one, other = shapes[random.integers(len(shapes), size=2)]
+            error = 0.5 * (self.shape_ - shape) + random.normal(0, 0.7) * (one - other)
+            start = shape + stage.shape_error * error + random.normal(0, 0.5, shape.shape)
+        return jittered(pose, *stage.pose_error * np.array([4, 7, 0.08]), random).place(start)
+
+
+def _shape(points: np.ndarray, layout: Layout) -> tuple[Pose, np.ndarray]:
+    """Split nodes into a pose and a shape, in frame pixels from the centre."""
+    pose = Pose.from_inner_nodes(points, layout)
+    return pose, pose.to_frame(points, (1, 1), zoom=1)
