@@ -9,6 +9,7 @@ import pytest
 import requests
 import websocket
 from PIL import Image
+from requests.adapters import HTTPAdapter, Retry
 
 import gaborlab as gl
 from gaborlab import handout
@@ -147,6 +148,8 @@ def test_lab_serves_the_tour_on_loopback_behind_a_token(tmp_path):
             assert about["url"].startswith("http://127.0.0.1:")
             session, token = requests.Session(), {"token": about["token"]}
             session.trust_env = False
+            retries = Retry(8, backoff_factor=0.1)  # it prints its address just before it listens
+            session.mount("http://", HTTPAdapter(max_retries=retries))
             tour = f"{about['url']}api/contents/{handout.TOUR}"
             assert session.get(tour, timeout=60).status_code == 403
             assert session.get(tour, params=token, timeout=60).json()["type"] == "notebook"
