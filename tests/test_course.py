@@ -25,7 +25,7 @@ def in_place(x):
     ("answer", "status", "message"),
     [
         (..., "unsolved", "three dots"),
-        (lambda x: None, "unsolved", "returns nothing"),
+        (lambda x: None, "unsolved", "return the answer"),
         (lambda x: x + x, "right", ""),
         (in_place, "right", ""),
         (lambda x: x * x, "wrong", "Squared."),
@@ -66,6 +66,16 @@ def test_a_folder_is_cut_to_size_and_its_faces_are_found(tmp_path):
     assert data.people.tolist() == drawn.people[[0, 2]].tolist()
     for found, known in zip(course.faces(data), course.faces(drawn[[0, 2]]), strict=True):
         assert np.linalg.norm(found["left_pupil"] - known["left_pupil"]) < 5
+
+
+def test_portraits_of_one_person_are_that_persons_photos(tmp_path):
+    (tmp_path / "me").mkdir()
+    for row, image in enumerate(course.dataset("synthetic", people=1, images=2).images):
+        if row:
+            with pytest.raises(ValueError, match="at least 2"):
+                course.portraits(tmp_path)
+        Image.fromarray(np.uint8(255 * image)).save(tmp_path / "me" / f"{row}.png")
+    assert len(course.portraits(tmp_path, people=10)) == 2
 
 
 def test_an_unknown_source_lists_the_choices():

@@ -108,6 +108,14 @@ def test_an_error_shows_in_place_and_the_next_move_clears_it():
     assert Image.open(io.BytesIO(view.frame["picture"])).size == (840, 340)
 
 
+def test_a_sharper_picture_does_not_disturb_the_next_move():
+    view = View(Explorer(DRAWINGS["image"], size=(3, 2), n=Slider(1, 7)))
+    before = view.explorer.picture()
+    view.answer({"do": "sharpen", "ratio": 2})
+    assert Image.open(io.BytesIO(view.frame["picture"])).size == (600, 400)
+    assert view.explorer.picture() == before
+
+
 def test_the_line_of_code_redraws_the_state():
     def make():
         return widgets.jet_at(np.kron(NOISE, np.ones((4, 4))))

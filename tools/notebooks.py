@@ -54,7 +54,7 @@ def tidy(notebook: nbformat.NotebookNode) -> nbformat.NotebookNode:
     for data in pictures:
         data.pop(WIDGET, None)  # without its kernel, it would only hide the picture
     for data in sorted(pictures, key=lambda data: -len(data["image/png"])):
-        if len(nbformat.writes(notebook).encode()) > 0.95 * MAX_BYTES:
+        if len(nbformat.writes(notebook).encode()) > 0.85 * MAX_BYTES:
             data["image/png"] = _smaller(data["image/png"])
     return notebook
 

@@ -55,5 +55,10 @@ def portraits(source: str | os.PathLike, people: int = 2) -> list[Any]:
     """The `Face` in each person's first photo. Synthetic ones are frontal, neutral and sharp."""
     upright = dict.fromkeys(["yaw", "pitch", "angle", "blur", "noise"], 0)
     plain = upright | {"scale": 1, "expression": "neutral", "background": "white"}
-    found = faces(dataset(source, "varied", people=people, images=1, **plain))
-    return [face for face in found if face is not None]
+    data = dataset(source, "varied", people=people, images=1, **plain)
+    if len(data) < min(people, 2):  # a folder of one person: their other photos stand in
+        data = dataset(source, people=1, images=people)
+    found = [face for face in faces(data) if face is not None]
+    if len(found) < min(people, 2):
+        raise ValueError(f"This lesson needs at least 2 photos of faces: add some to {source}.")
+    return found

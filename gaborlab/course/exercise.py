@@ -66,7 +66,9 @@ class Exercise:
         except Exception as error:
             return _raised(error)
         if all(map(_blank, results)):
-            return Feedback("unsolved", "Your function returns nothing yet.")
+            return Feedback(
+                "unsolved", "Make your function return the answer, and run the cell again."
+            )
         fault = self._fault(results, self.right)
         if fault is None:
             return Feedback("right", self.moral)

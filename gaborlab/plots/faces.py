@@ -11,7 +11,7 @@ from gaborlab.gabor.layout import Layout, layout_for
 from gaborlab.plots import images, style
 from gaborlab.plots.style import get_axes, styled
 
-EDGE = "#2196F3"  # a blue that shows on light and on dark skin
+EDGE = "#3FADFF"  # a blue that shows on light and on dark skin
 
 
 @styled()

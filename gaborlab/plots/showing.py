@@ -33,7 +33,8 @@ def to_png(thing: Any) -> bytes:
         ax.set_title(plain(f"{thing.name}: {len(thing)} images of {people} people"))
     else:
         figure.set_figwidth(2.8)
-        plots.face(thing, figure.subplots(), title=f"{thing.angle:.0f}°, scale {thing.scale:.2f}")
+        title = f"angle {round(thing.angle)}°, scale {thing.scale:.2f}".replace("-", "−")
+        plots.face(thing, figure.subplots(), title=title)
     file = io.BytesIO()
     figure.savefig(file, format="png", bbox_inches="tight")
     return file.getvalue()

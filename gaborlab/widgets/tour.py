@@ -16,7 +16,7 @@ from gaborlab.recognition.recognizer import Recognizer
 from gaborlab.widgets.controls import Choice, Photo, Slider, Upload
 from gaborlab.widgets.explorer import Explorer
 
-SIDE, FACE_SCALE = 280, 0.7  # of the turned picture in pixels, and of the face in it at zoom 1
+SIDE, FACE_SCALE = 288, 0.8  # of the turned picture in pixels, and of the face in it at zoom 1
 
 
 def turn_photo(image: ArrayLike, finder: FaceFinder | None = None) -> Explorer:

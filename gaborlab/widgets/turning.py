@@ -42,7 +42,7 @@ def interpolated_jet(image: ArrayLike, point: ArrayLike) -> Explorer:
     pixels = small_image(image)
 
     def backdrop(ax: Sequence[Axes]) -> None:
-        plots.image(pixels, ax[0], "Click here")
+        plots.image(pixels, ax[0], "The point")
 
     def draw(ax: Sequence[Axes], angle: int, scale: float, point: tuple[float, float]) -> None:
         true = normalize(BANK.jets(_patch(pixels, point, angle, scale), CENTRE)[0])
@@ -60,7 +60,7 @@ def interpolated_jet(image: ArrayLike, point: ArrayLike) -> Explorer:
         size=(plots.WIDTH, 2.7),
         backdrop=backdrop,
         **_pose(35, 1.2),
-        point=Point(np.rint(point), label="Click or drag on the face"),
+        point=Point(np.rint(point), label="Click or drag on the face."),
     )
 
 
@@ -74,7 +74,7 @@ def sampled_directions(image: ArrayLike, point: ArrayLike, wavelength: float = 8
         return np.r_[jet, jet[0].conj()]
 
     def backdrop(ax: Sequence[Axes]) -> None:
-        plots.image(pixels, ax[0], "Click here")
+        plots.image(pixels, ax[0], "The point")
         ax[1].set(xlim=(0, 180), ylim=(0, 1.25), xticks=range(0, 181, 45), yticks=[0, 0.5, 1])
         ax[1].set(xlabel="direction (degrees)", ylabel="magnitude ÷ its peak")
         ax[1].plot([], [], "-", color=plots.BLUE, label="true")
@@ -99,7 +99,7 @@ def sampled_directions(image: ArrayLike, point: ArrayLike, wavelength: float = 8
         backdrop=backdrop,
         directions=Slider(2, 24, 8, play=3),
         sigma=Slider(2, 16, 6.3, 0.1, "Width σ", "radians"),
-        point=Point(np.rint(point), label="Click or drag on the face"),
+        point=Point(np.rint(point), label="Click or drag on the face."),
     )
 
 

@@ -19,6 +19,7 @@ from gaborlab.widgets.controls import Choice, Point, Slider, Toggle
 from gaborlab.widgets.explorer import Explorer
 
 MAX_SIDE = 400  # pixels: past this, moves are slow and the default wavelets see only skin
+ON_THE_FACE = "Click or drag on the left face."
 
 
 def one_wavelet(image: ArrayLike) -> Explorer:
@@ -57,7 +58,7 @@ def jet_at(image: ArrayLike, point: ArrayLike | None = None) -> Explorer:
     jets = normalize(BANK.transform(pixels))
 
     def backdrop(ax: Sequence[Axes]) -> None:
-        plots.image(pixels, ax[0], "Click or drag here")
+        plots.image(pixels, ax[0], "The point")
         plots.colorbar(ax[1], "magnitude (the jet has length 1)", (0, 0.5))
 
     def draw(ax: Sequence[Axes], point: tuple[float, float]) -> None:
@@ -70,7 +71,9 @@ def jet_at(image: ArrayLike, point: ArrayLike | None = None) -> Explorer:
         plots.jet(jet, ax[1], limit=0.5, title=f"The jet at ({x}, {y})")
 
     start = _middle(pixels) if point is None else np.rint(point)
-    label = "The ring is the reach of the strongest wavelet. Clock hands show the phases."
+    label = (
+        "Click or drag on the face. The ring is the strongest wavelet's reach; hands show phases."
+    )
     return Explorer(draw, panels=[1, 2], backdrop=backdrop, point=Point(start, label=label))
 
 
@@ -82,7 +85,7 @@ def similarity_maps(image: ArrayLike, other: ArrayLike, point: ArrayLike | None 
     source = images["the same face"]
 
     def backdrop(ax: Sequence[Axes]) -> None:
-        plots.image(source, ax[0], "Click or drag here")
+        plots.image(source, ax[0], "The point")
         plots.colorbar(ax[2], "", (0.7, 1), ticks=[0.7, 0.8, 0.9, 1])
         plots.colorbar(ax[3], "similarity", (-1, 1), plots.SIGNED, ticks=[-1, 0, 1])
 
@@ -103,7 +106,7 @@ def similarity_maps(image: ArrayLike, other: ArrayLike, point: ArrayLike | None 
         size=(plots.WIDTH, 2.8),
         backdrop=backdrop,
         search=Choice(list(images), label="Search in"),
-        point=Point(_middle(source) if point is None else np.rint(point)),
+        point=Point(_middle(source) if point is None else np.rint(point), label=ON_THE_FACE),
     )
 
 
