@@ -109,12 +109,12 @@ def steps():
     yield from row("BIC, D_C", "default", two_folds(gl.BIC(), orl_faces()))
 
     best = gl.Descriptor()
-    descriptor = gl.Descriptor(1e6, gl.GaborBank(), pooling=0, power=1, mirror=False)
+    descriptor = gl.Descriptor(1e6, gl.GaborBank(), pooling=0, power=1, mirror=False, gamma=1)
     for name, changes in {
         "Jets on a grid, whitened within people": [],
         "+ bent to the mean face": ["stiffness"],
         "+ shorter wavelets, pooled": ["bank", "pooling"],
-        "+ compressed magnitudes": ["power"],
+        "+ compressed pixels and magnitudes": ["gamma", "power"],
         "+ both halves averaged": ["mirror"],
     }.items():
         descriptor = replace(descriptor, **{key: getattr(best, key) for key in changes})

@@ -68,6 +68,22 @@ def rows(fraction=1.0):
             "2x",
         )
 
+    data = gl.datasets.synthetic(people=10, images=2)
+    faces = [
+        gl.Face.from_landmarks(*pair) for pair in zip(data.images, data.landmarks, strict=True)
+    ]
+    recognizer, photos = gl.Recognizer.pretrained(), [data.images[0], data.images[1]]
+    yield race("Recognizer, compare two photos", lambda: recognizer.compare(*photos))
+    for model in (recognizer, gl.Eigenfaces(), gl.GaborFisherfaces(), gl.LGBPHS()):
+        job = f"{type(model).__name__}, describe 20 faces"
+        yield race(job, lambda model=model: model.describe(faces), budget=0.3)
+    for count in (400, round(4000 * fraction)):
+        x, people = list(np.random.default_rng(0).random((count, 2280))), np.arange(count) // 8
+        yield race(
+            f"Recognizer, fit and score {count:,} described faces",
+            lambda x=x, people=people: gl.Recognizer().fit(x, people).scores(x, x),
+        )
+
     training, testing = round(12_776 * fraction), round(16_028 * fraction)
     yield once(
         f"BIC training, {training * (training - 1) // 2:,} pairs",

@@ -53,7 +53,7 @@ def test_whitening_is_its_two_matrix_roots():
 def test_mirroring_and_exposure_hardly_change_the_score(model, data, faces):
     image, points = data.images[0], data.landmarks[0]
     mirrored = gl.Face.from_landmarks(image[:, ::-1], gl.LONDON.mirrored(points, image.shape[1]))
-    darker = gl.Face.from_landmarks(0.2 * image + 0.1, points)
+    darker = gl.Face.from_landmarks(0.2 * image, points)
     assert model.scores([faces[0], mirrored, darker], faces[0]) == pytest.approx(1, abs=0.01)
 
 

@@ -123,7 +123,7 @@ def cropped(image, nodes, rng):
 def photographed(image, rng):
     """Another lens, exposure, tone curve, sharpening, noise and JPEG quality."""
     image = ndimage.gaussian_filter(np.maximum(image, 0), rng.uniform(0, 1.3, 2))
-    image = image / np.median(image[60:-60, 50:-50])
+    image = image / np.median(image[tuple(slice(n // 3, -n // 3) for n in image.shape)])
     image = rng.uniform(0.3, 0.7) * image ** rng.uniform(0.6, 1.5)
     image = image + rng.uniform(0, 1) * (image - ndimage.gaussian_filter(image, 2))
     image = np.clip(image + rng.normal(0, rng.uniform(0, 0.02), image.shape), 0, 1)

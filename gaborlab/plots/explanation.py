@@ -1,4 +1,4 @@
-"""Why the `Recognizer` gave two faces their score: red spoke for one person, blue for two."""
+"""Why the `Recognizer` gave two faces their score: blue spoke for one person, red for two."""
 
 from typing import Any
 
@@ -6,13 +6,13 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from gaborlab.plots import faces, images, style
+from gaborlab.plots import images, style
+from gaborlab.plots.pairs import EVIDENCE, face_pair
 from gaborlab.plots.saving import figure_bytes
-from gaborlab.plots.style import get_axes, styled
+from gaborlab.plots.style import styled
 from gaborlab.plots.wavelets import _cells, _grid
 
 LABEL = "Evidence for one person"
-GAP = 6  # pixels between the two faces
 
 
 @styled()
@@ -23,20 +23,21 @@ def evidence_by_node(explanation: Any, ax: Axes | None = None) -> Axes:
     from the threshold if the whole face were like this place.
     """
     parts = _checked(explanation).evidence.sum(axis=1) / explanation.areas
-    left, right = (_stretched(face.aligned) for face in explanation.faces)
-    both = np.hstack([left, np.ones((len(left), GAP)), right])
     title = f"Score {explanation.score:.2f}, threshold {explanation.threshold:.2f}"
-    ax = images.image(both, get_axes(ax, (5.8, 3.4)), title)
-    first, second = (face.pose.to_frame(face.landmarks) for face in explanation.faces)
-    points = np.vstack([first, second + [left.shape[1] + GAP, 0]])
-    return faces.node_values(points, np.tile(parts, 2), ax, None, LABEL, style.SIGNED, size=7)
+    face, other = explanation.faces
+    return face_pair(
+        face, other, ax, title, parts, limits=_limits(parts), label=LABEL, cmap=EVIDENCE
+    )
 
 
 @styled()
 def evidence_by_wavelet(explanation: Any, ax: Axes | None = None) -> Axes:
     """Each wavelet's evidence, summed over the nodes."""
     options = _cells(_checked(explanation).bank, ax, (5.2, 3.2))
-    ax = images.signed(explanation.wavelets, title="By wavelet", label=LABEL, **options)
+    parts = explanation.wavelets
+    ax = images.heatmap(parts, title="By wavelet", limits=_limits(parts), **options)
+    ax.images[-1].set_cmap(EVIDENCE)
+    style.colorbar(ax, LABEL, _limits(parts), EVIDENCE)
     return _grid(ax, explanation.bank)
 
 
@@ -50,8 +51,8 @@ def explanation_png(explanation: Any) -> bytes:
     return figure_bytes(figure, "png", figure.get_figwidth(), dpi=100)
 
 
-def _stretched(picture: np.ndarray) -> np.ndarray:
-    return np.clip(picture / max(picture.max(), 1e-9), 0, 1)
+def _limits(values: np.ndarray) -> tuple[float, float]:
+    return -np.abs(values).max(), np.abs(values).max()
 
 
 def _checked(explanation: Any) -> Any:

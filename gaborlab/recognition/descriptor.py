@@ -29,7 +29,8 @@ class Descriptor(Storable):
 
     1. Bend the picture so that its landmarks come to lie on the mean face's. The spline's
        `stiffness` keeps a stray landmark from tearing it; at 1e6 it only stretches and turns.
-    2. Take `bank`'s magnitudes. Its wavelets are shorter than GW's, so each sees less of the face.
+    2. Lift the shadows by raising the pixels to `gamma`, and take `bank`'s magnitudes. Its
+       wavelets are shorter than GW's, so each sees less of the face.
     3. Average them over `pooling` pixels around each site of a grid.
     4. Raise them to `power`, so that strong edges, such as a shadow's, do not rule.
     5. Divide out each wavelet's mean over the face (the camera's sharpness), and then most of
@@ -42,6 +43,7 @@ class Descriptor(Storable):
     pooling: float = 3.0
     power: float = 0.4
     mirror: bool = True
+    gamma: float = 0.5
 
     @property
     def sites(self) -> np.ndarray:
@@ -54,12 +56,14 @@ class Descriptor(Storable):
         return replace(self.bank, k_max=self.bank.k_max / PIXEL)
 
     def view(self, face: Any) -> np.ndarray:
-        """The picture that the wavelets see, (145, 113)."""
+        """The face bent onto the mean face, (145, 113)."""
         return self._sample(face, self._sources(face))
 
     def __call__(self, face: Any) -> np.ndarray:
         sources = self._sources(face)
-        responses = self.bank.transform(self._sample(face, sources), stride=2)
+        view = np.maximum(self._sample(face, sources), 0)
+        lifted = (view / (view.mean() + 1e-20) + 0.02) ** self.gamma  # 0.02 spares black's noise
+        responses = self.bank.transform(lifted, stride=2)
         magnitudes = np.abs(np.moveaxis(responses, -1, 0))
         rows, columns = _pool(SITE_Y, Y[::2], self.pooling), _pool(SITE_X, X[::2], self.pooling)
         jets = np.moveaxis(rows @ magnitudes @ columns.T, 0, -1) ** self.power + 1e-9

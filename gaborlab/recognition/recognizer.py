@@ -37,7 +37,7 @@ class Recognizer(Storable):
     thresholds_: np.ndarray | None
 
     def __init__(
-        self, descriptor: Descriptor | None = None, prior: bool = True, caution: float = 0.3
+        self, descriptor: Descriptor | None = None, prior: bool = True, caution: float = 0.2
     ) -> None:
         self.descriptor, self.prior, self.caution = descriptor or Descriptor(), prior, caution
 
@@ -85,7 +85,7 @@ class Recognizer(Storable):
         return look_up(self.thresholds_, far, comparisons)
 
     def compare(self, face: Any, other: Any, far: float = 0.001) -> Decision:
-        """Are these one person? Two strangers pass with probability about `far`."""
+        """Are these one person? Two strangers pass with probability about `far` at most."""
         threshold = self.threshold(far)
         score = float(self.scores([face], [other])[0, 0])
         return Decision(score >= threshold, score, threshold, far)
