@@ -184,7 +184,7 @@ def test_equal_weights_give_s_g(name, factor):
 @pytest.mark.parametrize("worst", [False, True])
 def test_keeping_ten_wavelets(worst):
     model = gl.WeightedSimilarity(exponent=3, keep=10, worst=worst).fit(GRAPHS, PEOPLE)
-    f = model.f_values_.ravel()
+    f = gl.f_values(pd.Series(GRAPHS), pd.Series(PEOPLE)).ravel()
     kept = np.sort(np.argsort(f)[:10] if worst else np.argsort(f)[-10:])
     small = model.compress(OTHERS)
     assert np.array_equal(small, [graph.magnitudes.ravel()[kept] for graph in OTHERS])

@@ -15,9 +15,9 @@ PERFECT = 1e15  # the F of a feature that varies between people and never within
 
 def as_features(features: Any) -> np.ndarray:
     """Numbers, (n, ...), as they are; graphs or faces as their (n, nodes, wavelets) magnitudes."""
-    if isinstance(features, list | tuple) and features and not np.isscalar(features[0]):
-        numeric = isinstance(features[0], list | tuple | np.ndarray)
-        features = features if numeric else [graph.magnitudes for graph in as_graphs(features)]
+    first = next(iter(features), 0) if np.iterable(features) else 0
+    if first is None or hasattr(first, "layout"):
+        features = [graph.magnitudes for graph in as_graphs(features)]
     values = np.asarray(features)
     if values.ndim == 0 or values.size == 0 or values.dtype.kind not in "buif":
         raise ValueError(
