@@ -49,7 +49,7 @@ models: $(USE)
 	$(PY) training/recognition.py
 
 results: $(USE)
-	$(PY) -m gaborlab reproduce --out data/results $(ARGS)
+	$(PY) tools/results.py $(ARGS)
 
 figures: $(USE)
 	$(PY) figures/make.py
