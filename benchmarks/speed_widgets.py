@@ -49,12 +49,12 @@ for _view in list(OPEN_VIEWS):
     _peer(_view.explorer)
 """
 # Milliseconds from an input event until a new picture has loaded and a frame has been painted.
-STOPWATCH = """element => { window.lap = new Promise(done => {
-    let start;
+STOPWATCH = """element => {
     const first = (kind, act) => element.addEventListener(kind, act, {capture: true, once: true});
-    for (const kind of ["keydown", "pointerdown"]) first(kind, () => start ??= performance.now());
-    first("load", () => requestAnimationFrame(() => done(performance.now() - start)));
-}) }"""
+    window.lap = null;
+    first("pointerdown", ({timeStamp}) => first("load", () =>
+        requestAnimationFrame(() => window.lap = performance.now() - timeStamp)));
+}"""
 
 
 def python_rows(path: Path) -> Iterator[Row]:
@@ -76,47 +76,41 @@ def python_rows(path: Path) -> Iterator[Row]:
 def browser_rows(path: Path) -> Iterator[Row]:
     from tools.lab_browser import command, explorers, lab
 
-    def lap(element, act) -> float:
-        element.evaluate(STOPWATCH)
-        act()
-        milliseconds = page.evaluate("lap")
-        page.wait_for_timeout(150)
-        return milliseconds / 1000
+    def median_lap(widget, target, places) -> float:
+        """Click `target` at these shares of its width, and time each new picture in `widget`."""
+        laps = []
+        for share in places:
+            target.scroll_into_view_if_needed()
+            box = target.bounding_box()
+            widget.evaluate(STOPWATCH)
+            target.click(position={"x": share * box["width"], "y": box["height"] / 2}, force=True)
+            laps.append(page.wait_for_function("window.lap", timeout=30_000).json_value() / 1000)
+            page.wait_for_timeout(400)
+        return statistics.median(laps)
 
     notebook = nbformat.read(path, 4)
     notebook.cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
     notebook.cells.append(new_code_cell(PEERS))
+    along = [0.97, 0.15, 0.85, 0.3, 0.7, 0.05, 0.6]
     with tempfile.TemporaryDirectory() as folder:
         nbformat.write(notebook, Path(folder, path.name))
         with lab(Path(folder, path.name)) as page:
             command(page, "notebook:run-all-cells")
-            settings = "jupyterapp.shell.currentWidget.content.notebookConfig"
-            page.evaluate(f"{settings} = {{...{settings}, windowingMode: 'none'}}")
             page.wait_for_timeout(2000)
             for number, explorer in enumerate(explorers(page).all()):
-                peer = page.locator(".widget-interact").nth(number)
-                slider, picture = explorer.locator("[type=range]").first, explorer.locator("img")
-                if not slider.count() and not explorer.locator(".Point, .Drag").count():
+                slider = explorer.locator("[type=range]").first
+                if slider.count():
+                    ours = median_lap(explorer, slider, along[1:])
+                elif explorer.locator(".Point").count():
+                    ours = median_lap(explorer, explorer.locator("img"), [0.1, 0.13, 0.16] * 2)
+                else:
                     continue
-                ours, theirs = [], []
-                for step in range(9):
-                    if slider.count():
-                        key = (
-                            "ArrowLeft"
-                            if slider.input_value() == slider.get_attribute("max")
-                            else "ArrowRight"
-                        )
-                        ours.append(lap(explorer, lambda key=key, s=slider: s.press(key)))
-                    else:
-                        place = {"x": 110 + 3 * step, "y": 150}
-                        ours.append(lap(explorer, lambda at=place, p=picture: p.click(position=at)))
-                for _ in range(9):
-                    theirs.append(
-                        lap(peer, lambda p=peer: p.locator(".noUi-handle").press("ArrowRight"))
-                    )
-                name = explorer.locator("code").inner_text().partition("(")[0]
-                job = f"Slider to picture, {path.name[:2]} {name}"
-                yield Row(job, statistics.median(ours), "interact", statistics.median(theirs), "3×")
+                peer = page.locator(".widget-interact").nth(number)
+                theirs = median_lap(peer, peer.locator(".noUi-base"), along[:-1])
+                name = explorer.locator("code").text_content().partition("(")[0]
+                yield Row(
+                    f"Slider to picture, {path.name[:2]} {name}", ours, "interact", theirs, "3×"
+                )
 
 
 def rows() -> Iterator[Row]:

@@ -65,7 +65,9 @@ def fit_to_width(figure: Figure, inches: float) -> Figure:
     """
     grid = figure.axes[0].get_gridspec() if figure.axes else None
     one_row = grid and grid.nrows == 1 and all(ax.get_gridspec() is grid for ax in figure.axes)
-    for stacked in (False, True) if one_row and len(figure.axes) > 1 else (False,):
+    charts = any(ax.axison and ax.get_aspect() == "auto" for ax in figure.axes)
+    cramped = charts and inches < 0.55 * figure.get_figwidth()  # pictures can shrink further
+    for stacked in sorted({cramped, True}) if one_row and len(figure.axes) > 1 else [False]:
         fitted = _copy(figure)
         if stacked:
             _stack(fitted, inches)
