@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from gaborlab.plots import faces, images
 from gaborlab.plots.style import get_axes, styled
 
+EVIDENCE = "RdBu"  # blue for one person, as in `distributions`, and red for two
 GAP = 6  # pixels between the two faces
 
 
@@ -36,4 +37,5 @@ def face_pair(
         return ax
     first, second = (one.pose.to_frame(one.landmarks) for one in (face, other))
     points = np.vstack([first, second + [left.shape[1] + GAP, 0]])
-    return faces.node_values(points, np.tile(values, 2), ax, **{"size": 7} | options)
+    options.setdefault("size", 7)
+    return faces.node_values(points, np.tile(values, 2), ax, **options)

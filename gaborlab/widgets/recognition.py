@@ -15,6 +15,8 @@ from gaborlab.checks import as_labels
 from gaborlab.datasets import generator
 from gaborlab.gabor.graph import DEFAULT_BANK as BANK
 from gaborlab.gabor.rebuilding import coverage
+from gaborlab.plots.pairs import EVIDENCE
+from gaborlab.recognition.inputs import require_pixels
 from gaborlab.widgets.controls import Choice, Slider, Toggle
 from gaborlab.widgets.explorer import Explorer
 
@@ -24,7 +26,7 @@ WIDTHS = (1.0, 1.5, 2.0, 2.5, 3.0)  # σ ÷ π
 def threshold(genuine: ArrayLike, impostor: ArrayLike) -> Explorer:
     """A threshold on two sets of scores, the errors that it makes, and its place on the ROC."""
     same, different = np.sort(genuine, axis=None), np.sort(impostor, axis=None)
-    step = 10 ** np.floor(np.log10((same[-1] - different[0]) / 100))
+    step = 10 ** np.floor(np.log10((abs(same[-1] - np.median(different))) / 100))
     low, start, high = (
         float(f"{step * round(score / step):.6g}")
         for score in (np.median(different), np.percentile(different, 95), same[-1] + step)
@@ -32,14 +34,15 @@ def threshold(genuine: ArrayLike, impostor: ArrayLike) -> Explorer:
 
     def backdrop(ax: Sequence[Axes]) -> None:
         plots.distributions(same, different, ax[0])
-        ax[0].set_xlim(ax[0].get_xlim()[0], high + step)
+        ax[0].set(xlim=(ax[0].get_xlim()[0], high + step), ylim=(0, 1.1 * ax[0].get_ylim()[1]))
         _roc_axes(ax[1], {"ROC curve": (same, different)}, None)
 
     def draw(ax: Sequence[Axes], level: float) -> None:
         rejected, accepted = (same < level).sum(), (different >= level).sum()
         far = accepted / len(different)
-        ax[0].axvspan(level, high + step, 0, 0.8, color=plots.GREEN, alpha=0.12, lw=0)
-        ax[0].axvline(level, 0, 0.8, color=plots.BLACK, lw=1.5, ls="-")
+        ax[0].axvspan(level, high + step, 0, 0.76, color=plots.GREEN, alpha=0.12, lw=0)
+        ax[0].axvline(level, 0, 0.76, color=plots.BLACK, lw=1.5, ls="-")
+        ax[0].text(level, 0.71 * ax[0].get_ylim()[1], " accepted →", size=9, clip_on=True)
         point = max(far, ax[1].get_xlim()[0]), 1 - rejected / len(same)
         plots.mark(point, ax[1], plots.RED, ms=10, clip_on=False)
         ax[0].set_title(
@@ -56,6 +59,8 @@ def roc_by_bank(
     train: Sequence[Any], train_people: Any, test: Sequence[Any], test_people: Any
 ) -> Explorer:
     """The ROC of S_G and of BIC on some faces, as the wavelets' width and number change."""
+    for position, face in enumerate((*train, *test)):
+        require_pixels(face, position)
     banks = {width: replace(BANK, sigma=width * np.pi) for width in WIDTHS}
     graphs = {
         width: [
@@ -73,9 +78,10 @@ def roc_by_bank(
         kept = slice(0, levels * BANK.directions, BANK.directions // directions)
         cut = [replace(graph, jets=graph.jets[:, kept], bank=bank) for graph in graphs[width]]
         known, unknown = cut[: len(train)], cut[len(train) :]
-        methods = {"BIC": gl.BIC().fit(known, train_people), "S_G": gl.GraphSimilarity("canberra")}
+        bic = gl.BIC().fit(known, train_people)
+        methods = {"BIC": bic.scores, "S_G": gl.GraphSimilarity("canberra").scores}
         return {
-            name: gl.split_scores(method.scores(unknown, unknown), test_people)
+            name: gl.split_scores(method(unknown, unknown), test_people)
             for name, method in methods.items()
         }
 
@@ -93,11 +99,13 @@ def roc_by_bank(
         plots.circles([eye] * levels, 2 * bank.widths, ax[0], **rings)
         plots.spectrum(coverage(bank.spectra((96, 96))), ax[1], f"Wavelets: {len(bank)}")
         rates = []
-        for index, (name, pairs) in enumerate(scores(width, levels, directions).items()):
-            far, rate, _ = gl.roc(*pairs)
+        for index, (name, (same, different)) in enumerate(
+            scores(width, levels, directions).items()
+        ):
+            far, rate, _ = gl.roc(same, different)
             look = {"color": plots.COLORS[index], "ls": plots.DASHES[index], "lw": 2.2}
             ax[2].plot(far[far > 0], rate[far > 0], **look)
-            rates.append(f"{name} {gl.verification_rate(*pairs, _far(pairs[1])):.0%}")
+            rates.append(f"{name} {gl.verification_rate(same, different, _far(different)):.0%}")
         ax[2].set_title("At the line: " + ", ".join(rates))
 
     return Explorer(
@@ -133,9 +141,10 @@ def deciding_nodes(method: Any, faces: Sequence[Any], people: Any) -> Explorer:
         accepted = scores[pair] >= level
         verdict = "rightly" if accepted == same[pair] else "wrongly"
         title = f"{kind.capitalize()}, {verdict} {'accepted' if accepted else 'rejected'}"
-        _votes(method, faces[rows[pair]], faces[columns[pair]], ax[0], title)
+        _draw_votes(method, faces[rows[pair]], faces[columns[pair]], ax[0])
+        ax[0].set_title(title)
         _pointer(scores[pair], ax[1])
-        ax[1].set_title(f"Score {scores[pair]:.2f}")
+        ax[1].set_title(f"▼ This pair scores {scores[pair]:.2f}")
 
     return Explorer(
         draw,
@@ -167,10 +176,11 @@ def harder_photo(methods: Mapping[str, Any], faces: Sequence[Any], people: Any) 
 
     def backdrop(ax: Sequence[Axes]) -> None:
         _vote_bar(ax[0])
-        ax[1].set(xlim=(-3, 10), ylim=(0, 0.75), yticks=[], ylabel="Density")
-        ax[1].set_xlabel("Score (standard deviations\nabove the average stranger)")
+        ax[1].set(xlim=(-3, 12), ylim=(0, 0.75), yticks=[], ylabel="Density")
+        ax[1].set_xlabel("Score (strangers' standard deviations)")
         ax[1].fill([], [], color=plots.ORANGE, alpha=0.5, lw=0, label="Different people")
         ax[1].plot([], [], "-", color=plots.BLACK, lw=1.2, label="Threshold")
+        ax[1].plot([], [], "v", color=plots.BLACK, ms=8, label="This pair")
         ax[1].legend(loc="upper right")
 
     def draw(
@@ -181,11 +191,10 @@ def harder_photo(methods: Mapping[str, Any], faces: Sequence[Any], people: Any) 
         face = photograph(yaw=yaw, glasses=glasses, background="natural", **light, **mouth)
         others = strangers[method]
         level = gl.threshold_at(others, _far(others))
-        score = methods[method].scores([passport], [face])[0, 0]
-        verdict = "accepted" if score >= level else "rejected"
-        _votes(methods[method], passport, face, ax[0], f"{plots.plain(method)}: {verdict}")
+        score = _draw_votes(methods[method], passport, face, ax[0])
+        ax[0].set_title(f"{plots.plain(method)}: {'accepted' if score >= level else 'rejected'}")
         mean, deviation = others.mean(), others.std()
-        counts, edges = np.histogram((others - mean) / deviation, np.arange(-3, 10, 0.25))
+        counts, edges = np.histogram((others - mean) / deviation, np.arange(-3, 12, 0.25))
         ax[1].stairs(4 * counts / len(others), edges, fill=True, color=plots.ORANGE, alpha=0.5)
         ax[1].axvline((level - mean) / deviation, 0, 0.75, color=plots.BLACK, lw=1.2, ls="-")
         _pointer((score - mean) / deviation, ax[1])
@@ -195,11 +204,11 @@ def harder_photo(methods: Mapping[str, Any], faces: Sequence[Any], people: Any) 
         panels=[1.45, 1],
         size=(plots.WIDTH, 3.2),
         backdrop=backdrop,
-        yaw=Slider(-30, 30, 0, label="Turn the head", unit="°"),
-        lamp=Slider(-90, 90, 0, 5, "Move the lamp", "°"),
+        yaw=Slider(-30, 30, 30, label="Turn the head", unit="°"),
+        lamp=Slider(-90, 90, 60, 5, "Move the lamp", "°"),
         method=Choice(list(methods)),
-        laugh=Toggle(),
-        glasses=Toggle(),
+        laugh=Toggle(True),
+        glasses=Toggle(True),
     )
 
 
@@ -214,23 +223,24 @@ def _roc_axes(ax: Axes, scores: Mapping[str, Any], far: float | None) -> None:
     plots.roc(scores, ax, far).set(xlim=(1 / len(impostor), 1), ylim=(0, 1.02))
 
 
-def _votes(method: Any, face: Any, other: Any, ax: Axes, title: str) -> None:
-    """Both faces, with each node's part of the score in colours that the largest parts fill."""
+def _draw_votes(method: Any, face: Any, other: Any, ax: Axes) -> float:
+    """Draw both faces, with each node's part of the score, and return the score."""
     if hasattr(method, "explain"):
-        votes = method.explain(face, other).evidence.sum(axis=1)
+        explanation = method.explain(face, other)
+        score, votes = explanation.score, explanation.evidence.sum(axis=1) / explanation.areas
     else:
         votes = method.terms(face, other).reshape(len(face.layout), -1).sum(axis=1)
+        score = votes.sum()
     limit = np.percentile(abs(votes), 95)
-    plots.face_pair(
-        face, other, ax, title, votes, limits=(-limit, limit), cmap=plots.SIGNED, size=8
-    )
+    plots.face_pair(face, other, ax, values=votes, limits=(-limit, limit), cmap=EVIDENCE)
+    return float(score)
 
 
 def _vote_bar(ax: Axes) -> None:
-    plots.colorbar(ax, "← two people       one person →", (-1, 1), plots.SIGNED, ticks=[0])
+    plots.colorbar(ax, "← two people       one person →", (-1, 1), EVIDENCE, ticks=[0])
 
 
 def _pointer(score: float, ax: Axes) -> None:
     """Mark one pair's score on the axis of a histogram."""
     place = np.clip(score, *ax.get_xlim()), 0.04 * ax.get_ylim()[1]
-    plots.mark(place, ax, plots.RED, marker="v", ms=14, clip_on=False, zorder=5)
+    plots.mark(place, ax, plots.BLACK, marker="v", ms=14, clip_on=False, zorder=5)

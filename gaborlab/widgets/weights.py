@@ -13,6 +13,7 @@ from gaborlab import plots
 from gaborlab.checks import as_labels
 from gaborlab.datasets import generator
 from gaborlab.recognition.anova import as_features
+from gaborlab.recognition.inputs import require_pixels
 from gaborlab.widgets.controls import Choice, Point, Slider, Toggle
 from gaborlab.widgets.explorer import Explorer
 
@@ -33,8 +34,8 @@ def conditions(people: int = 3) -> Explorer:
     """The variance that each condition causes in synthetic faces, as you set its strength."""
     model = generator.FaceModel.pretrained()
     variances: dict[tuple[str, int], np.ndarray] = {}  # with the background, and without
-    examples = {}
-    for person in map(model.person, range(people)):
+    examples: dict[tuple[str, int], Any] = {}
+    for person in map(model.person, range(7, 7 + people)):
         usual = _both_graphs(_photograph(person))
         for name, (strengths, shots) in CHANGES.items():
             for strength in strengths:
@@ -74,13 +75,13 @@ def conditions(people: int = 3) -> Explorer:
         turn=Slider(0, 30, 15, 5, "Turn, each way", "°"),
         nod=Slider(0, 30, 15, 5, "Nod, each way", "°"),
         expression=Slider(0, 100, 100, 25, unit="%"),
-        lamp=Slider(0, 90, 45, 15, "Lamp, each way", "°"),
+        lamp=Slider(0, 90, 60, 15, "Lamp, each way", "°"),
         suppress=Toggle(False, "Suppress the background"),
     )
 
 
 def _photograph(person: Any, **settings: Any) -> Any:
-    photo = generator.draw(person, generator.Shot(light_strength=0.7, **settings))
+    photo = generator.draw(person, generator.Shot(light_strength=0.9, **settings))
     return gl.Face.from_landmarks(photo.image, photo.landmarks)
 
 
@@ -100,14 +101,15 @@ def f_of_wavelet(faces: Sequence[Any], people: Any) -> Explorer:
     """One wavelet's F at each node, and each person's magnitudes at the node that you click."""
     magnitudes, (people, _) = as_features(list(faces)), as_labels(people, len(faces))
     f, face = gl.f_values(magnitudes, people), faces[0]
+    require_pixels(face, 0)
     points, bank = face.pose.to_frame(face.landmarks), face.bank
     limits = (0.0, float(np.percentile(f, 99)))
     best_node, best = np.unravel_index(f.argmax(), f.shape)
 
     def backdrop(ax: Sequence[Axes]) -> None:
-        plots.image(face.aligned, ax[1], "Click a node")
+        plots.image(face.aligned, ax[1], "Its F at each node")
         plots.colorbar(ax[1], "F", limits, extend="max")
-        ax[2].set_ylim(0, magnitudes.max())
+        ax[2].set_ylim(0, 1.05)
 
     def draw(ax: Sequence[Axes], level: int, direction: int, point: tuple[float, float]) -> None:
         node = int(np.linalg.norm(points - point, axis=1).argmin())
@@ -116,9 +118,8 @@ def f_of_wavelet(faces: Sequence[Any], people: Any) -> Explorer:
         plots.node_values(points, f[:, wavelet], ax[1], limits)
         plots.mark(points[node], ax[1], ms=16, mfc="none", mec=plots.SKY, mew=2.5, zorder=4)
         name = plots.plain(face.layout.names[node].replace("_", " ").capitalize())
-        plots.by_person(
-            magnitudes[:, node, wavelet], people, ax[2], f"{name}: F = {f[node, wavelet]:.1f}"
-        )
+        values, title = magnitudes[:, node, wavelet], f"{name}: F = {f[node, wavelet]:.1f}"
+        plots.by_person(values / values.max(), people, ax[2], title, "Magnitude ÷ the largest")
 
     return Explorer(
         draw,
@@ -134,7 +135,7 @@ def f_of_wavelet(faces: Sequence[Any], people: Any) -> Explorer:
             int(best) % bank.directions,
             unit=f"× {180 / bank.directions:g}°",
         ),
-        point=Point(points[best_node].round(), panel=1, label=""),
+        point=Point(points[best_node].round(), panel=1, label="Click a node on the face"),
     )
 
 
@@ -150,7 +151,7 @@ def weight_exponent(model: Any, faces: Sequence[Any], people: Any) -> Explorer:
         plots.colorbar(ax[0], "Node's share of the weight (%)", (0, 6), extend="max")
         ax[1].plot(exponents, rates)
         ax[1].axhline(recognised(exponent=0), color=plots.GREY, lw=1, ls="--", label="No weights")
-        _rate_axes(ax[1], "Exponent p")
+        _rate_axes(ax[1], "Exponent p", "lower right")
 
     def draw(ax: Sequence[Axes], exponent: float) -> None:
         shares = gl.f_weights(f, exponent) / f.size
@@ -161,7 +162,7 @@ def weight_exponent(model: Any, faces: Sequence[Any], people: Any) -> Explorer:
         plots.mark([exponent, rate], ax[1], plots.RED, ms=10, clip_on=False)
         ax[1].set_title(f"Recognised: {rate:.1%}")
 
-    exponent = Slider(-4, 6, 0.0, 0.25, "Exponent p", play=5)
+    exponent = Slider(-4, 6, 1.0, 0.25, "Exponent p", play=5)
     return Explorer(draw, panels=[1, 1.6], backdrop=backdrop, exponent=exponent)
 
 
@@ -169,7 +170,7 @@ def few_wavelets(model: Any, faces: Sequence[Any], people: Any) -> Explorer:
     """Recognition with only the best or the worst wavelets of a fitted `WeightedSimilarity`."""
     recognised, face = _tester(model, faces, people), faces[0]
     f, points, bank = model.f_values_, face.pose.to_frame(face.landmarks), face.bank
-    counts = np.unique(np.geomspace(2, f.size, 25).round().astype(int))
+    counts = np.union1d(np.geomspace(2, f.size, 25).round().astype(int), [10])
     ends = {"best": False, "worst": True}
     rates = {end: [recognised(exponent=0, keep=n, worst=ends[end]) for n in counts] for end in ends}
     across = bank.wave_vectors / np.linalg.norm(bank.wave_vectors, axis=1, keepdims=True)
@@ -182,7 +183,7 @@ def few_wavelets(model: Any, faces: Sequence[Any], people: Any) -> Explorer:
         ax[1].set_xscale("log")
         ax[1].set_xticks([10, 100, f.size], ["10", "100", f"{f.size:,}"])
         ax[1].xaxis.set_minor_locator(NullLocator())
-        _rate_axes(ax[1], "Wavelets kept")
+        _rate_axes(ax[1], "Wavelets kept", "center")
 
     def draw(ax: Sequence[Axes], keep: int, end: str) -> None:
         settings = {"exponent": 0, "keep": keep, "worst": ends[end]}
@@ -218,6 +219,7 @@ def _tester(model: Any, faces: Sequence[Any], people: Any) -> Callable[..., floa
 
     Each person's first photo is enrolled, and the others are the probes.
     """
+    require_pixels(faces[0], 0)
     model, (codes, _) = copy.copy(model), as_labels(people, len(faces))
     magnitudes = _changed(model, {}).compress(faces)
     enrolled = np.isin(np.arange(len(codes)), np.unique(codes, return_index=True)[1])
@@ -231,8 +233,8 @@ def _tester(model: Any, faces: Sequence[Any], people: Any) -> Callable[..., floa
     return recognised
 
 
-def _rate_axes(ax: Axes, label: str) -> None:
+def _rate_axes(ax: Axes, label: str, legend: Any) -> None:
     ax.set(xlabel=label, ylabel="Photos recognised (%)", ylim=(0, 1.02))
     ax.yaxis.set_major_formatter(PercentFormatter(1, symbol=""))
     ax.grid()
-    ax.legend(loc="lower right")
+    ax.legend(loc=legend)
