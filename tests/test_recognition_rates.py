@@ -28,10 +28,10 @@ def test_roc_counts_at_its_thresholds_and_has_the_right_area(genuine, impostor):
 
 
 @quick
-@given(tied, tied, st.floats(0, 1), st.sampled_from([np.float32, np.float64]))
-def test_verification_rate_is_the_best_within_the_far(genuine, impostor, share, kind):
+@given(tied, tied, st.integers(0, 100), st.sampled_from([np.float32, np.float64]))
+def test_verification_rate_is_the_best_within_the_far(genuine, impostor, percent, kind):
     genuine, impostor = np.array(genuine, kind), np.array(impostor, kind)
-    far = max(share, 1 / len(impostor))
+    far = max(percent / 100, 1 / len(impostor))
     best = max(np.mean(genuine >= t) for t in range(-5, 6) if np.mean(impostor >= t) <= far)
     assert gl.verification_rate(genuine, impostor, far) == best
 

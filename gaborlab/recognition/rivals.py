@@ -63,13 +63,30 @@ class Rival(Storable):
         return np.array(self.describe(faces))
 
 
-class Eigenfaces(Rival):
-    """Turk and Pentland's PCA of the pixels: the score is minus the distance in the subspace."""
+class Projection(Rival):
+    """A rival that compares faces in a subspace, along `axes_` from `mean_`."""
 
-    def __init__(self, components: int = 100) -> None:
+    mean_: np.ndarray
+    axes_: np.ndarray
+
+    def __init__(self, components: int) -> None:
         if components < 1:
             raise ValueError(f"components is 1 or more; got {components}.")
         self.components = components
+
+    def project(self, faces: Any) -> np.ndarray:
+        """Each face's coordinates in the subspace."""
+        require_fitted(self, "axes_")
+        x = self._matrix(faces)
+        _require_same_size(x.shape[1], len(self.mean_))
+        return (x - self.mean_) @ self.axes_.T
+
+
+class Eigenfaces(Projection):
+    """Turk and Pentland's PCA of the pixels: the score is minus the distance in the subspace."""
+
+    def __init__(self, components: int = 100) -> None:
+        super().__init__(components)
 
     def fit(self, faces: Any, people: Any = None) -> Self:
         """Learn `mean_` and `axes_`, the eigenfaces as rows. Who is who plays no part."""
@@ -80,19 +97,12 @@ class Eigenfaces(Rival):
             raise ValueError("Eigenfaces need two or more different faces: add some.")
         return self
 
-    def project(self, faces: Any) -> np.ndarray:
-        """Each face's coordinates in the subspace."""
-        require_fitted(self, "axes_")
-        x = self._matrix(faces)
-        _require_same_size(x.shape[1], len(self.mean_))
-        return (x - self.mean_) @ self.axes_.T
-
     def scores(self, probes: Any, gallery: Any) -> np.ndarray:
         """(probes, gallery); higher is more alike."""
         return -cdist(*_both(self.project, probes, gallery))
 
 
-class Fisherfaces(Rival):
+class Fisherfaces(Projection):
     """PCA+LDA of the pixels, after Belhumeur and others: the score is the cosine.
 
     PCA keeps `components` axes, and at most half as many as there are second and further images
@@ -100,9 +110,7 @@ class Fisherfaces(Rival):
     """
 
     def __init__(self, components: int = 200) -> None:
-        if components < 1:
-            raise ValueError(f"components is 1 or more; got {components}.")
-        self.components = components
+        super().__init__(components)
 
     def fit(self, faces: Any, people: Any) -> Self:
         """Learn `mean_` and `axes_`, the directions that best separate people, as rows."""
@@ -118,13 +126,6 @@ class Fisherfaces(Rival):
         _, vectors = linalg.eigh(between.T @ between, within.T @ within + ridge)
         self.axes_ = (vectors.T[::-1][: len(distinct) - 1] @ axes).astype(np.float32)
         return self
-
-    def project(self, faces: Any) -> np.ndarray:
-        """Each face's coordinates along the discriminants."""
-        require_fitted(self, "axes_")
-        x = self._matrix(faces)
-        _require_same_size(x.shape[1], len(self.mean_))
-        return (x - self.mean_) @ self.axes_.T
 
     def scores(self, probes: Any, gallery: Any) -> np.ndarray:
         """(probes, gallery); higher is more alike."""
