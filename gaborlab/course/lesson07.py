@@ -21,8 +21,8 @@ def open_album(folder: str | os.PathLike, source: str | os.PathLike) -> Album:
 
 def stand_ins() -> FaceSet:
     """Three snapshots each of twelve invented people, a group, and a picture without a face."""
-    rooms: dict = {"shape": (240, 240), "background": ["natural", "artificial"]}
-    snapshots = gl.datasets.synthetic(people=len(NAMES), images=3, seed=707, **rooms)
+    mood: dict = {"shape": (240, 240), "angle": (-12, 12), "expression": ["neutral", "smile"]}
+    snapshots = gl.datasets.synthetic("wild", people=len(NAMES), images=3, seed=707, **mood)
     others = [gl.datasets.group_photo((0.55, 0.95, 0.57))[0], gl.datasets.no_faces()["coffee"]]
     people = [f"Person {name}" for name in [*np.repeat(list(NAMES), 3), "M"]]
     return FaceSet([*snapshots.sources, *others], [*people, ""])

@@ -7,6 +7,7 @@ from .own import folder as folder
 from .public import london as london
 from .public import orl as orl
 from .public import samples as samples
+from .scenes import behind_fence as behind_fence
 from .scenes import group_photo as group_photo
 from .scenes import no_faces as no_faces
 from .scenes import retaken as retaken

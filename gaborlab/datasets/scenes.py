@@ -6,6 +6,7 @@ from importlib.resources import files
 import numpy as np
 from numpy.typing import ArrayLike
 
+from gaborlab.checks import as_image
 from gaborlab.datasets.generator.backgrounds import background
 from gaborlab.datasets.generator.model import FaceModel
 from gaborlab.datasets.generator.render import draw
@@ -62,3 +63,11 @@ def retaken(
     """
     camera = Pose(pose.x, pose.y, pose.angle - angle, pose.scale / scale)
     return Pyramid(photo).view(camera, size, zoom=1, noise=True)
+
+
+def behind_fence(photo: ArrayLike, strength: float = 0.4) -> np.ndarray:
+    """The photo through a fence of bright wires, from invisible at 0 to opaque at 1."""
+    pixels = as_image(photo)
+    y, x = np.indices(pixels.shape)
+    wires = ((x + y) % 22 < 2) | ((x - y) % 22 < 2)
+    return np.where(wires, pixels + strength * (0.9 - pixels), pixels)

@@ -12,6 +12,7 @@ from gaborlab import plots
 from gaborlab.datasets.album import Album, Entry
 from gaborlab.finding.alignment import Pose
 from gaborlab.finding.face import Face
+from gaborlab.plots.pairs import EVIDENCE
 from gaborlab.widgets.controls import Button, Drag, Photo, Point, Slider, Text, Upload
 from gaborlab.widgets.explorer import Explorer
 from gaborlab.widgets.memory import Memory
@@ -44,7 +45,12 @@ def add_photos(album: Album) -> Explorer:
         first = _position(album, photo) // page * page
         return album.entries[first : first + page]
 
-    def draw(ax: Axes, photo: str, **_: Any) -> None:
+    def under(click: Any, photo: str) -> str:
+        nearest = np.abs(places + TILE / 2 - click[1]).sum(axis=1).argmin()
+        return next((entry.label for entry in shown(photo)[nearest:]), photo)
+
+    def draw(ax: Axes, photo: str, click: Any, **_: Any) -> None:
+        photo = under(click, photo) if click else photo
         sheet = np.ones((ROWS * (TILE + CAPTION), COLUMNS * (TILE + 4)))
         for (x, y), entry in zip(places + 2, shown(photo), strict=False):
             sheet[y : y + TILE, x : x + TILE] = tile(entry)
@@ -62,9 +68,7 @@ def add_photos(album: Album) -> Explorer:
         return {"photo": entry.label, "upload": None}
 
     def on_click(values: Values) -> Values:
-        nearest = np.abs(places + TILE / 2 - values["click"][1]).sum(axis=1).argmin()
-        clicked = shown(values["photo"])[nearest : nearest + 1]
-        return {"click": None, "photo": clicked[0].label if clicked else values["photo"]}
+        return {"click": None, "photo": under(values["click"], values["photo"])}
 
     def rename(values: Values) -> None:
         if album.entries and values["name"].strip():
@@ -75,7 +79,7 @@ def add_photos(album: Album) -> Explorer:
         size=(plots.WIDTH, 3.1),
         name=Text(label="Name"),
         upload=Upload("Add photos of this person", on_photo),
-        rename=Button(rename, "Give the framed photo this name"),
+        rename=Button(rename, "Name the framed photo"),
         back=Button(lambda values: _step(album, values["photo"], -page), "◀ Page"),
         forward=Button(lambda values: _step(album, values["photo"], page), "Page ▶"),
         click=Drag(label="Click a photo to frame it.", on_drop=on_click),
@@ -202,7 +206,8 @@ def compare_faces(faces: Sequence[Face], people: Sequence[str], recognizer: Any)
     lowest = float(f"{1.06 * 100 * recognizer.thresholds_[0, 0]:.1e}")
 
     def backdrop(ax: Sequence[Axes]) -> None:
-        plots.signed(scores, ax[0], "Click a pair. Dots: accepted", 1, "score")
+        plots.signed(-scores, ax[0], "Dots: accepted as one person", 1)  # blue is alike
+        plots.colorbar(ax[0], "score", (-1, 1), EVIDENCE, ticks=[-1, 0, 1])
         ax[0].set_axis_on()
         ax[0].set(xlabel="second face", ylabel="first face")
         ax[0].locator_params(integer=True, nbins=5)
@@ -211,16 +216,15 @@ def compare_faces(faces: Sequence[Face], people: Sequence[str], recognizer: Any)
         second, first = np.clip(np.rint(pair), 0, count - 1).astype(int)
         score, threshold = scores[first, second], recognizer.threshold(far / 100)
         rows, columns = np.nonzero(scores >= threshold)
-        size = float(np.clip(90 / count, 0.8, 7))
-        plots.mark(np.column_stack([columns, rows]), ax[0], "black", ms=size, mew=0)
-        plots.mark([second, first], ax[0], marker="s", ms=11, mfc="none", mec=plots.GREEN, mew=2)
+        size = float(np.clip(130 / count, 0.8, 9))
+        plots.mark(np.column_stack([columns, rows]), ax[0], "black", ms=size, mew=size / 6)
+        plots.mark([second, first], ax[0], marker="s", ms=11, mfc="none", mec=plots.ORANGE, mew=2)
         names = [_short(people[index] or "no name", 16) for index in (first, second)]
-        verdict = "one person" if score >= threshold else "not shown to be one person"
+        verdict = "accepted" if score >= threshold else "not accepted"
         title = (
             f"{names[0]} and {names[1]}\nScore {score:.2f}, threshold {threshold:.2f}: {verdict}"
         )
-        gap = np.ones((len(faces[first].aligned), 6))
-        plots.image(np.hstack([faces[first].aligned, gap, faces[second].aligned]), ax[1], title)
+        plots.face_pair(faces[first], faces[second], ax[1], title)
 
     return Explorer(
         draw,

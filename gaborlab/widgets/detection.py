@@ -1,7 +1,6 @@
 """The explorers of lesson 3: what a detector learns, its score maps, and its search."""
 
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -9,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from gaborlab import plots
 from gaborlab.checks import as_image, as_points
-from gaborlab.datasets.scenes import retaken
+from gaborlab.datasets.scenes import behind_fence, retaken
 from gaborlab.finding.alignment import Pose
 from gaborlab.finding.detection import GaussianDetector
 from gaborlab.finding.finder import FaceFinder
@@ -18,8 +17,7 @@ from gaborlab.gabor.layout import layout_for
 from gaborlab.widgets.controls import Choice, Point, Slider
 from gaborlab.widgets.explorer import Explorer
 
-GAUSSIAN_SCORES = (1.5, 5.0)  # the ends of the colour bar for the published detector
-GRAIN = 0.02  # the standard deviation of a camera's noise
+GAUSSIAN_SCORES = (0, 5)  # the ends of the colour bar for the published detector
 
 
 def learned_jets(
@@ -89,23 +87,16 @@ def search_steps(photo: ArrayLike, pose: Pose, detector: GaussianDetector) -> Ex
     return Explorer(
         draw,
         panels=3,
-        angle=Slider(-180, 180, 33, label="True angle", unit="°"),
+        angle=Slider(-180, 180, 39, label="True angle", unit="°"),
         scale=Slider(0.5, 1.0, 0.78, 0.01, "True scale", "×"),
     )
 
 
 def two_detectors(pictures: Mapping[str, ArrayLike], finders: Mapping[str, FaceFinder]) -> Explorer:
-    """All faces that a finder reports as the light fades, and its map for its best guess."""
+    """All faces that a finder reports, and its score map at its best guess's scale and angle."""
 
-    @lru_cache(4)
-    def photograph(picture: str, light: int) -> np.ndarray:
-        """Dim light leaves more grain, once the camera has brightened the picture again."""
-        pixels = as_image(pictures[picture])
-        grain = np.random.default_rng(0).normal(0, GRAIN * (100 / light - 1), pixels.shape)
-        return np.clip(pixels + grain, 0, 1).astype(np.float32)
-
-    def draw(ax: Sequence[Axes], picture: str, method: str, light: int) -> None:
-        photo, finder = photograph(picture, light), finders[method]
+    def draw(ax: Sequence[Axes], picture: str, method: str, fence: int) -> None:
+        photo, finder = behind_fence(pictures[picture], fence / 100), finders[method]
         faces = finder.find_all(photo)
         best = faces[0] if faces else finder.find(photo, best_guess=True)
         plots.image(photo, ax[0], f"Faces reported: {len(faces)}")
@@ -116,12 +107,16 @@ def two_detectors(pictures: Mapping[str, ArrayLike], finders: Mapping[str, FaceF
         limits = GAUSSIAN_SCORES if isinstance(finder.detector, GaussianDetector) else (0, 1)
         title = f"Best score {best.score:.2f} (colours from {limits[0]:g} to {limits[1]:g})"
         plots.score_map(scores, photo, ax[1], title, limits)
+        height, width = photo.shape
+        half = max(width, 1.85 * height) / 2  # pictures of all shapes fill the same room
+        for panel in ax:
+            panel.set(xlim=(width / 2 - half, width / 2 + half), ylim=(2 * half / 1.85, 0))
 
     return Explorer(
         draw,
         panels=2,
-        size=(plots.WIDTH, 2.8),
+        size=(plots.WIDTH, 2.6),
         picture=Choice(list(pictures)),
         method=Choice(list(finders), label="Detector"),
-        light=Slider(15, 100, 100, 5, unit="%"),
+        fence=Slider(0, 100, 0, 5, "Wire fence", "%"),
     )

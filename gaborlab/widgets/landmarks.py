@@ -48,7 +48,7 @@ def edge_pull(face: Face, landmarker: GaussianLandmarker) -> Explorer:
         plots.node_score(_square(edges[node]), ax[2], "The edges")
         plots.node_score(_square(texture[node] + c * edges[node]), ax[3], f"Jet + {c:.2f} × edges")
 
-    weight = Slider(0, 1, 0.0, 0.01, "Weight c of the edges", play=20)
+    weight = Slider(0, 1, 0.1, 0.01, "Weight c of the edges", play=20)
     return _four_panels(draw, face, points, "right_ear_top", c=weight)
 
 
