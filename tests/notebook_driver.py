@@ -3,6 +3,7 @@
 import ast
 import io
 import re
+from urllib.request import urlopen
 
 import numpy as np
 from PIL import Image
@@ -38,7 +39,7 @@ def drive_explorers():
     """Take every control of every explorer to its ends, as the browser would."""
     for view in list(OPEN_VIEWS):
         explorer, name = view.explorer, view.expression
-        start, shown = dict(explorer.values), Image.open(io.BytesIO(view.frame["picture"]))
+        start, shown = dict(explorer.values), Image.open(urlopen(view.frame["picture"]))
         assert np.array_equal(explorer.picture(), shown), f"A later cell has changed {name}."
         pictures = set()
         for move in explorer.ends():

@@ -1,8 +1,8 @@
 """The Explorer, without a browser."""
 
 import gc
-import io
 import weakref
+from urllib.request import urlopen
 
 import numpy as np
 import pytest
@@ -105,14 +105,14 @@ def test_an_error_shows_in_place_and_the_next_move_clears_it():
     assert "ZeroDivisionError" in view.frame["error"] and "1 / n" in view.frame["error"]
     view.answer({"do": "move", "values": {"n": 2}})
     assert view.frame["error"] == ""
-    assert Image.open(io.BytesIO(view.frame["picture"])).size == (840, 340)
+    assert Image.open(urlopen(view.frame["picture"])).size == (840, 340)
 
 
 def test_a_sharper_picture_does_not_disturb_the_next_move():
     view = View(Explorer(DRAWINGS["image"], size=(3, 2), n=Slider(1, 7)))
     before = view.explorer.picture()
     view.answer({"do": "sharpen", "ratio": 2})
-    assert Image.open(io.BytesIO(view.frame["picture"])).size == (600, 400)
+    assert Image.open(urlopen(view.frame["picture"])).size == (600, 400)
     assert view.explorer.picture() == before
 
 

@@ -200,20 +200,19 @@ function render({ model, el }) {
     const answered = underWay;
     underWay = null;
     sendNext();
-    const old = picture.src; // it stays on screen until the new picture is decoded
-    picture.src = URL.createObjectURL(new Blob([frame.picture]));
-    picture.onload = () => (picture.dataset.frame = frame.number);
-    URL.revokeObjectURL(old);
+    picture.src = frame.picture; // the old one stays on screen until this one is decoded
     code.textContent = frame.code;
     if (frame.error && answered?.last) failures.push(frame.error);
     error.textContent = failures.join("\n") || frame.error;
     if (frame.error) return players.forEach((player) => player.stop());
     if (underWay) return;
     for (const name in show) show[name](frame.values[name]);
-    const ratio = Math.min(2, (devicePixelRatio * (picture.clientWidth || width)) / width);
-    if (ratio > 1.1 && answered && answered.do !== "sharpen") {
-      idleTimer = setTimeout(() => held || ask({ do: "sharpen", ratio }), 600);
-    }
+    if (answered && answered.do !== "sharpen") idleTimer = setTimeout(sharpen, 600);
+  }
+
+  function sharpen() {
+    const ratio = Math.min(2, (devicePixelRatio * picture.clientWidth) / width);
+    if (ratio > 1.1 && !held) ask({ do: "sharpen", ratio });
   }
 
   function onMessage({ download }, [data]) {
@@ -257,7 +256,6 @@ function render({ model, el }) {
   return () => {
     players.forEach((player) => player.stop());
     clearTimeout(idleTimer);
-    URL.revokeObjectURL(picture.src);
     model.off("change:frame", onFrame);
     model.off("msg:custom", onMessage);
   };

@@ -21,6 +21,7 @@ from gaborlab.widgets.controls import Drag, Photo, Point
 from gaborlab.widgets.explorer import Explorer
 
 MAX_UPLOAD_BYTES = 200 * 10**6
+JPEG: dict[str, Any] = {"quality": 92, "subsampling": 0}
 OPEN_VIEWS: list["View"] = []
 
 
@@ -50,7 +51,7 @@ class View(anywidget.AnyWidget):
         widget = {"version_major": 2, "version_minor": 0, "model_id": self.model_id}
         return {
             "application/vnd.jupyter.widget-view+json": widget,
-            "image/png": base64.b64encode(self.frame["picture"]).decode(),
+            "image/png": self.frame["picture"].partition(",")[2],
         }
 
     def answer(self, request: dict[str, Any], chunk: bytes = b"") -> None:
@@ -119,7 +120,7 @@ class View(anywidget.AnyWidget):
             return self._unchanged()
         with plots.styled():
             stage.figure.savefig(file, format="jpeg", dpi=100 * ratio, pil_kwargs=JPEG)
-        return self._unchanged() | {"picture": file.getvalue()}
+        return self._unchanged() | {"picture": _data_url(file, "jpeg")}
 
     def _unchanged(self) -> dict:
         self._frames += 1
@@ -134,7 +135,7 @@ class View(anywidget.AnyWidget):
         self._frames += 1
         return {
             "number": self._frames,
-            "picture": file.getvalue(),
+            "picture": _data_url(file, kind),
             "values": {n: controls[n].plain(value) for n, value in explorer.values.items()},
             "boxes": {name: explorer.panel_box(panel) for name, panel in pointers.items()},
             "code": f"{self.expression}.set({explorer.arguments()})",
@@ -142,7 +143,9 @@ class View(anywidget.AnyWidget):
         }
 
 
-JPEG: dict[str, Any] = {"quality": 95, "subsampling": 0}
+def _data_url(file: io.BytesIO, kind: str) -> str:
+    """A browser shows this sooner than a Blob, which has to pass through another process."""
+    return f"data:image/{kind};base64,{base64.b64encode(file.getvalue()).decode()}"
 
 
 def _current_cell(shell: Any) -> tuple[Any, Any, str]:
