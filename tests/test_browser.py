@@ -22,7 +22,7 @@ from gaborlab.widgets import Choice, Drag, Explorer, Point, Slider, Upload
 from gaborlab.widgets.view import OPEN_VIEWS
 drawn = []
 
-def draw(ax, level, step, word, flag, point, drag, photo):
+def draw(ax, level, step, word, flag, name, point, drag, photo):
     drawn.append(level)
     time.sleep(0.1)
     ax[0].plot([0, level, step, 1 / (word != "<b>")])
@@ -31,7 +31,7 @@ def draw(ax, level, step, word, flag, point, drag, photo):
 def own():
     return Explorer(
         draw, panels=2, level=(0, 100), step=Slider(0, 3, play=20), word=Choice(["a", "<b>"]),
-        flag=False, point=Point(panel=1), drag=Drag(panel=0, plays=True), photo=Upload(),
+        flag=False, name="", point=Point(panel=1), drag=Drag(panel=0, plays=True), photo=Upload(),
     )
 """
 
@@ -64,7 +64,9 @@ def drag(page, element, start, stop, steps=20):
 def printed(page, cell):
     page.evaluate(f"jupyterapp.shell.currentWidget.content.activeCellIndex = {cell}")
     command(page, "notebook:run-cell")
-    return page.locator(".jp-Cell").nth(cell).locator(".jp-OutputArea-output").inner_text()
+    output = page.locator(".jp-Cell").nth(cell).locator(".jp-OutputArea-output")
+    expect(output).not_to_be_empty()
+    return output.text_content()
 
 
 def test_a_readers_own_explorer(tmp_path):
@@ -81,6 +83,11 @@ def test_a_readers_own_explorer(tmp_path):
         drag(page, explorer.get_by_label("Level"), (0.02, 0.5), (1, 0.5), steps=60)
         expect(code).to_contain_text("own().set(level=100,")
         assert 3 < int(printed(page, 2).split()[0]) < 45  # it followed, and dropped stale moves
+
+        explorer.get_by_label("Level").press("ArrowLeft")
+        explorer.get_by_label("Name").press_sequentially("dd Abe", delay=60)  # no shortcut fires
+        explorer.get_by_label("Flag").check()
+        expect(code).to_contain_text("level=99, step=0, word='a', flag=True, name='dd Abe'")
 
         explorer.get_by_role("button", name="<b>").click()
         expect(explorer.get_by_role("alert")).to_contain_text("ZeroDivisionError")

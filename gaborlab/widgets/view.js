@@ -114,8 +114,10 @@ function render({ model, el }) {
 
   function field(name, type, property, label) {
     const input = make("input", { type, ariaLabel: label });
-    input.onchange = () => move(name, input[property]);
-    show[name] = (value) => (input[property] = value);
+    input.oninput = () => move(name, input[property]);
+    show[name] = (value) => {
+      if (input[property] !== value) input[property] = value; // leaves the caret where it is
+    };
     return [input];
   }
 
@@ -247,7 +249,10 @@ function render({ model, el }) {
       make("span", { className: "group" }, ...saves),
     ),
   );
-  root.dataset.lmSuppressShortcuts = "true"; // arrow keys move the slider, not JupyterLab's cell
+  root.onkeydown = (event) => {
+    // Plain keys work the control that has the focus; Shift+Enter and Ctrl+S stay JupyterLab's.
+    if (!(event.shiftKey || event.ctrlKey || event.metaKey)) event.stopPropagation();
+  };
   picture.style.width = `${width}px`;
   el.append(root);
   onFrame();
