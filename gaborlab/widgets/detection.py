@@ -42,7 +42,7 @@ def learned_jets(
 
     point = Point(nodes[layout.index("lower_lip")].round(), label="Click a node.")
     return Explorer(
-        draw, panels=[1, 1.7, 1.7], size=(plots.WIDTH, 2.6), backdrop=backdrop, point=point
+        draw, panels=[1, 1.3, 1.3], size=(plots.WIDTH, 2.8), backdrop=backdrop, point=point
     )
 
 

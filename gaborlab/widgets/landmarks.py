@@ -114,7 +114,6 @@ def landmark_search(face: Face, landmarker: GaussianLandmarker) -> Explorer:
 def turned_heads(finders: Mapping[str, FaceFinder], person: int = 5) -> Explorer:
     """Finders' landmarks, round by round, on an invented person who turns and laughs."""
     sitter = FaceModel.pretrained().person(person)
-    most = 8  # rounds that the chart shows
 
     @lru_cache(4)
     def found(method: str, yaw: int, laugh: int) -> tuple[np.ndarray, np.ndarray, Any]:
@@ -122,8 +121,10 @@ def turned_heads(finders: Mapping[str, FaceFinder], person: int = 5) -> Explorer
         image, truth, _ = draw(sitter, Shot(yaw=yaw, expression="smile", **mood))
         return image, truth, finders[method].find(image, best_guess=True)
 
+    most = max(len(found(method, 26, 80)[2].rounds) for method in finders) - 1
+
     def backdrop(ax: Sequence[Axes]) -> None:
-        ax[2].set(xlim=(-0.3, most), ylim=(0, 25), xlabel="round")
+        ax[2].set(xlim=(-0.3, most + 0.3), ylim=(0, 30), xlabel="round")
         ax[2].set(ylabel="mean error (% of the pupil distance)")
 
     def show(ax: Sequence[Axes], yaw: int, laugh: int, method: str, done: int) -> None:
