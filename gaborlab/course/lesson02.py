@@ -44,7 +44,7 @@ levels = Exercise(
     },
     hint="How many steps of √2 make a factor of 4?",
     moral="But the finest would have a wavelength of 1 pixel, which no image can hold. That is why "
-    "the scale stops at 0.5, and why lesson 3 shrinks the photo to find larger faces.",
+    "the scale stops at 2, and why lesson 3 shrinks the photo to find larger faces.",
 )
 
 halfway = Exercise(

@@ -33,7 +33,7 @@ def long_jet(image: ArrayLike, point: ArrayLike) -> Explorer:
         plots.jet(jet, ax[2], title="Read from the window", limit=np.abs(long).max())
 
     return Explorer(
-        draw, panels=[0.75, 1.1, 1.1], size=(plots.WIDTH, 3.1), backdrop=backdrop, **_pose(0, 1)
+        draw, panels=[0.75, 1.1, 1.1], size=(plots.WIDTH, 3.1), backdrop=backdrop, **_pose(30, 1.25)
     )
 
 
@@ -59,7 +59,7 @@ def interpolated_jet(image: ArrayLike, point: ArrayLike) -> Explorer:
         panels=[0.5, 1, 1],
         size=(plots.WIDTH, 2.7),
         backdrop=backdrop,
-        **_pose(35, 1.2),
+        **_pose(10, 1),
         point=Point(np.rint(point), label="Click or drag on the face."),
     )
 
