@@ -104,6 +104,7 @@ def f_of_wavelet(faces: Sequence[Any], people: Any) -> Explorer:
     require_pixels(face, 0)
     points, bank = face.pose.to_frame(face.landmarks), face.bank
     limits = (0.0, float(np.percentile(f, 99)))
+    step = 180 / bank.directions
     best_node, best = np.unravel_index(f.argmax(), f.shape)
 
     def backdrop(ax: Sequence[Axes]) -> None:
@@ -111,9 +112,9 @@ def f_of_wavelet(faces: Sequence[Any], people: Any) -> Explorer:
         plots.colorbar(ax[1], "F", limits, extend="max")
         ax[2].set_ylim(0, 1.05)
 
-    def draw(ax: Sequence[Axes], level: int, direction: int, point: tuple[float, float]) -> None:
+    def draw(ax: Sequence[Axes], level: int, direction: float, point: tuple[float, float]) -> None:
         node = int(np.linalg.norm(points - point, axis=1).argmin())
-        wavelet = level * bank.directions + direction
+        wavelet = level * bank.directions + round(direction / step)
         plots.wavelet(bank.kernel(wavelet, 65), ax[0], title="The wavelet")
         plots.node_values(points, f[:, wavelet], ax[1], limits)
         plots.mark(points[node], ax[1], ms=16, mfc="none", mec=plots.SKY, mew=2.5, zorder=4)
@@ -129,12 +130,7 @@ def f_of_wavelet(faces: Sequence[Any], people: Any) -> Explorer:
         level=Slider(
             0, bank.levels - 1, int(best) // bank.directions, label="Level, fine to coarse"
         ),
-        direction=Slider(
-            0,
-            bank.directions - 1,
-            int(best) % bank.directions,
-            unit=f"× {180 / bank.directions:g}°",
-        ),
+        direction=Slider(0, 180 - step, step * (int(best) % bank.directions), step, unit="°"),
         point=Point(points[best_node].round(), panel=1, label="Click a node on the face"),
     )
 
