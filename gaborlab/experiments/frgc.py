@@ -34,7 +34,6 @@ def gw_figure11(data: FaceSet | Study) -> pd.DataFrame:
 
     The column `condition` says "controlled" or "uncontrolled"; without it all are controlled.
     The images whose `role` is "train", or else a third of the people, train the finder and BIC.
-    Rows whose measure is "ROC" hold the curves.
     """
     return _experiment(as_study(data), across=False)
 
@@ -67,9 +66,7 @@ def _experiment(study: Study, across: bool) -> pd.DataFrame:
         method.fit([faces[row] for row in rows], people[rows], **kinds)
     named = {str(key): method.scores for key, method in methods.items()}
     result = evaluate(named, faces, people, splits=[split], allow_seen=given, seed=study.seed)
-    curves = result.roc(25).assign(measure="ROC")
-    curves[KEYS[1:]] = curves["method"].map({str(key): key for key in methods}).tolist()
-    return pd.concat([tidy(result, methods, KEYS[1:], VERSUS), curves], ignore_index=True)
+    return tidy(result, methods, KEYS[1:], VERSUS, curves=True)
 
 
 def _find(study: Study, train: np.ndarray) -> list[Any]:

@@ -82,4 +82,5 @@ def improvements(data: FaceSet | Study) -> pd.DataFrame:
     for kind in ("ML", "improved"):
         methods[kind, "BIC"] = gl.BIC("canberra"), study.faces(kind)
         methods[kind, "Recognizer"] = described(study, gl.Recognizer(), kind)
-    return study.rates(methods, KEYS[:2], [("improved", "ML"), ("Recognizer", "BIC")])
+    versus = [("improved", "ML"), ("Recognizer", "BIC")]
+    return study.rates(methods, KEYS[:2], versus, curves=True)

@@ -78,7 +78,9 @@ def reproduce(
             ours = (table["graphs"] == "improved") | (table["method"] == "Recognizer")
             table.loc[ours, "note"] = "our finder and the Recognizer's prior have seen London"
         table.insert(0, "data", on)
-        rows = io.StringIO(to_csv(table.round(5).assign(**stamp)))
+        rows = io.StringIO(
+            to_csv(table.round(dict.fromkeys(table, 5) | {"far": 9}).assign(**stamp))
+        )
         tables[name] = pd.concat([tables[name], pd.read_csv(rows, **AS_TEXT)])
         with storage.atomic_write(paths[name], overwrite=True) as file:
             file.write(tables[name].to_csv(index=False, lineterminator="\n").encode("utf-8-sig"))

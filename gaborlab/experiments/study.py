@@ -88,6 +88,7 @@ class Study:
         methods: dict[Any, Any],
         keys: Sequence[str],
         versus: Iterable[tuple[Any, Any]] = (),
+        curves: bool = False,
         **options: Any,
     ) -> pd.DataFrame:
         """`evaluate` by GW's protocol, as a table (see `tidy`). Sets as large as FaceGen get one
@@ -97,7 +98,7 @@ class Study:
         options.setdefault("splits", 1 if count > 500 else 10)
         named = {str(key): method for key, method in methods.items()}
         result = evaluate(named, self.faces(), self.test.people, seed=self.seed, **options)
-        return tidy(result, methods, keys, versus)
+        return tidy(result, methods, keys, versus, curves)
 
 
 def as_study(data: FaceSet | Study) -> Study:
@@ -120,16 +121,20 @@ def progress(items: Any) -> Any:
 
 
 def tidy(
-    result: Evaluation, methods: Iterable[Any], keys: Sequence[str], versus: Iterable[tuple]
+    result: Evaluation,
+    methods: Iterable[Any],
+    keys: Sequence[str],
+    versus: Iterable[tuple],
+    curves: bool = False,
 ) -> pd.DataFrame:
     """An evaluation's table, with each method's key (a value or a tuple) in the columns `keys`.
 
     For each (a, b) of `versus`, a key that holds a is compared with the key that holds b in its
     place, or else the only one that holds b. Such a row has the measure "gain in …", b as
-    `versus`, and the paired difference as its rate.
+    `versus`, and the paired difference as its rate. `curves` adds rows with the measure "ROC".
     """
     names = {key if isinstance(key, tuple) else (key,): str(key) for key in methods}
-    tables = []
+    tables, roc = [], result.roc(25).assign(measure="ROC") if curves else None
     for key, name in names.items():
         parts = [result.table[result.table["method"] == name].drop(columns="method")]
         for better, worse in versus:
@@ -140,6 +145,8 @@ def tidy(
                 gain = result.difference(name, names[rival]).rename(columns={"difference": "rate"})
                 gain = gain.assign(measure="gain in " + gain["measure"], versus=str(worse))
                 parts.append(gain[["measure", "rate", "low", "high", "versus"]])
+        if roc is not None:
+            parts.append(roc[roc["method"] == name].drop(columns="method"))
         tables.append(pd.concat(parts).assign(**dict(zip(keys, key, strict=True))))
     table = pd.concat(tables, ignore_index=True).astype({"total": "Int64", "not_found": "Int64"})
     return table[[*keys, *table.columns.drop(keys)]].fillna({"note": ""})

@@ -3,6 +3,7 @@
 Without a table they draw the saved reference results on synthetic faces.
 """
 
+import re
 from typing import Any
 
 import numpy as np
@@ -25,8 +26,11 @@ def gw_figure5(table: Any = None) -> Figure:
     for ax, (function, rows) in zip(axes.flat, functions, strict=True):
         same, different = (rows[rows["pairs"] == kind] for kind in ("same", "different"))
         label, weights = UNITS.get(function, "Pixels"), (same["count"], different["count"])
-        values = same["value"], different["value"]
-        results.distributions(*values, ax, label, None, function, len(same), weights)
+        centres = same["value"].to_numpy()
+        half = (centres[1] - centres[0]) / 2
+        edges = np.linspace(centres[0] - half, centres[-1] + half, len(centres) + 1)
+        results.distributions(centres, centres, ax, label, bins=edges, weights=weights)
+        ax.set_title(_typeset(function))
         ax.get_legend().remove()
     figure.legend(*ax.get_legend_handles_labels(), loc="outside lower center", ncols=2)
     return figure
@@ -74,7 +78,8 @@ def beside_published(
 ) -> Axes:
     """The saved rates of an experiment on `data`, beside those of the paper.
 
-    `data` is by default the first synthetic set. `wanted` picks rows, as in `graphs="ML"`.
+    `data` is by default the first synthetic set. `wanted` picks rows, as in `graphs="ML"` or
+    `function=["D_C", ""]`, where "" is an empty cell.
     """
     import pandas as pd
 
@@ -89,9 +94,11 @@ def beside_published(
     paper, ours = paper[paper["stand_in"] == stand_in], ours[ours["data"] == data]
     both = pd.concat([paper.assign(data="published: " + paper["data"]), ours], ignore_index=True)
     for column, value in wanted.items():
-        both = both[both[column].isin(np.atleast_1d(value))]
+        both = both[both[column].fillna("").isin(np.atleast_1d(value))]
     keys = [key for key in ("graphs", "method", "function", "wavelets") if both[key].nunique() > 1]
-    return results.rates(both.assign(name=_names(both, keys)), ax, by="name", hue="data")
+    ax = results.rates(both.assign(name=_names(both, keys)), ax, by="name", hue="data")
+    ax.set_yticklabels([_typeset(label.get_text()) for label in ax.get_yticklabels()])
+    return ax
 
 
 def _rows(table: Any, experiment: str) -> Any:
@@ -104,19 +111,28 @@ def _rows(table: Any, experiment: str) -> Any:
 
 
 def _names(table: Any, keys: list[str]) -> list[str]:
-    return [" ".join(row.dropna()) for _, row in table[keys].iterrows()]
+    return [", ".join(row.dropna()) for _, row in table[keys].iterrows()]
 
 
+def _typeset(name: str) -> str:
+    """The papers' symbols with real subscripts."""
+    return re.sub(r"\b([SD])_(\w(?:,h/v)?)", r"$\1_{\2}$", name)
+
+
+@styled()
 def _curves(table: Any, ax: Axes | None, title: str) -> Axes:
     rows = table[(table["measure"] == "ROC") & ~table["function"].isin(["D_E", "D_L"])]
     rows = rows[(rows["method"] != "S_G") | (rows["function"] != "D_ψ")]  # the same as with D_C
-    return results.roc(rows.assign(method=_names(rows, ["method", "function"])), ax, title=title)
+    ax = results.roc(rows.assign(method=_names(rows, ["method", "function"])), ax, title=title)
+    ax.legend(ax.lines[:-1], [_typeset(str(line.get_label())) for line in ax.lines[:-1]])
+    return ax
 
 
 @styled()
 def _f_maps(table: Any, layout: Layout) -> Figure:
     figure, (left, right) = panels(1, 2, (style.WIDTH, 4), width_ratios=[1.3, 1])
-    f = table["F"].to_numpy().reshape(len(layout), -1)
-    maps.f_map(f, left, layout=layout, directions=table["direction"].nunique())
-    maps.f_on_face(f, ax=right, layout=layout)
+    f = np.log10(table["F"].clip(lower=0.01).to_numpy()).reshape(len(layout), -1)
+    low, high = np.percentile(f, [1, 99])
+    maps.f_map(f, left, None, layout, table["direction"].nunique(), (low, high), "log₁₀ F")
+    maps.f_on_face(f, ax=right, label="Mean of log₁₀ F", layout=layout)
     return figure

@@ -100,7 +100,7 @@ def rates(
     """
     table, measure = _measure(_table(result, "table", by, "rate"), measure)
     names, groups = list(table[by].unique()), list(_groups(table, hue))
-    ax = get_axes(ax, (5.6, 1.1 + len(names) * (0.2 + 0.09 * len(groups))))
+    ax = get_axes(ax, (5.6, 1.1 + len(names) * (0.16 + 0.07 * len(groups))))
     for index, (name, rows) in enumerate(groups):
         if rows[by].duplicated().any():
             raise ValueError(f"Several rows share one {by}: filter them, or name a column as hue.")
@@ -115,6 +115,8 @@ def rates(
     ax.xaxis.set_major_formatter(PERCENT)
     ax.grid(axis="x")
     if hue:
+        for border in range(1, len(names)):
+            ax.axhline(border - 0.5, color="#E4E4E4", lw=0.8, ls="-", zorder=0)
         above: dict[str, Any] = {"loc": "lower right", "bbox_to_anchor": (1, 1), "borderaxespad": 0}
         ax.legend(ncols=2, handletextpad=0.1, columnspacing=0.8, **above)
         ax.set_title(ax.get_title(), pad=8 + 14 * ((len(groups) + 1) // 2))
