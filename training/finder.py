@@ -4,16 +4,22 @@ Faces come from London (DeBruine & Jones 2017, CC BY 4.0) and from the generator
 from London. Background comes from every second picture of `scenes/no_faces` (Caltech 101).
 """
 
+from unittest.mock import patch
+
 import numpy as np
+from scipy import ndimage
+from variations import SIZE, cropped, portrait, vary, with_glasses
 
 import gaborlab as gl
 from gaborlab.datasets.generator import draw, london_sitters
-from gaborlab.finding import Pose, Pyramid, Search
-from gaborlab.finding.augment import CANVAS
+from gaborlab.datasets.generator.shot import LIMITS
+from gaborlab.finding import Pyramid, Search
+from gaborlab.gabor import turn_image
 from gaborlab.locations import data_folder
 from gaborlab.storage import MODELS
 
 SHOTS = 4  # generated photos that share an invented person, or a sitter's invented hair
+YAW = 45  # past the generator's limit: its ears look wrong there, but eyes, nose and mouth do not
 
 
 def background_pictures(half=0):
@@ -24,11 +30,11 @@ def background_pictures(half=0):
     return [gl.read_image(path) for path in paths[half::2]]
 
 
-def generated_faces(people, model, count):
+def generated_faces(people, model, count, random):
     """Invented people, and real sitters redrawn, in all poses, expressions and lights."""
-    upright = {"angle": 0, "scale": 1, "x": 0, "y": 0, "shape": CANVAS[::-1]}
+    upright = {"angle": 0, "scale": 1, "x": 0, "y": 0, "shape": SIZE[::-1]}
     data = gl.datasets.synthetic(
-        "wild", people=count // SHOTS, images=SHOTS, model=model, **upright
+        "wild", people=count // SHOTS, images=SHOTS, model=model, yaw=(-YAW, YAW), **upright
     )
     photos, points = london_sitters(people)
     for row, source in enumerate(data.sources):
@@ -40,49 +46,84 @@ def generated_faces(people, model, count):
                 sitter = (number - number // 3) % len(people)
                 person = model.sitter(photos[sitter], points[sitter], seed=number)
             image, nodes, _ = draw(person, source.shot)
+        if random.random() < 0.12 and not source.shot.glasses:
+            image = with_glasses(image, nodes, random)
+        if random.random() < 0.15:
+            image, nodes = cropped(image, nodes, random)
         yield _bytes(image), nodes
 
 
 def training_faces(london, model, count):
-    """`count` generated faces, and half as many copies of London's own photos.
+    """`count` generated faces, and two thirds as many made from London's own photos.
 
     London's smiling photos have no landmarks, so they are model-labelled: by a first cascade,
     which starts from the same person's neutral landmarks.
     """
+    random = np.random.default_rng(0)
     neutral, smiling = (london.filter(expression=name) for name in ("neutral", "smiling"))
-    faces = list(generated_faces(list(neutral.people), model, count))
-    real = [_on_canvas(*face) for face in zip(neutral.images, neutral.landmarks, strict=True)]
-    first = gl.CascadeLandmarker().fit(*zip(*faces[:3000], *real * 3, strict=True), gl.LONDON)
+    with patch.dict(LIMITS, yaw=(-YAW, YAW)):
+        faces = list(generated_faces(list(neutral.people), model, count, random))
+    real = [_portrait(*face) for face in zip(neutral.images, neutral.landmarks, strict=True)]
+    first = gl.CascadeLandmarker().fit(*zip(*faces[:2500], *real * 4, strict=True), gl.LONDON)
     for image, start in zip(smiling.images, neutral.landmarks, strict=True):
-        real.append(_on_canvas(image, first.search(image, first.search(image, start)[-1])[-1]))
-    faces += real * round(count / 2 / len(real))
-    order = np.random.default_rng(0).permutation(len(faces))
+        real.append(_portrait(image, first.search(image, first.search(image, start)[-1])[-1]))
+    for copy in range(round(count * 2 / 3 / len(real))):
+        varied = (vary(*face, random) if copy % 5 else face for face in real)
+        faces += [(_bytes(image), nodes) for image, nodes in varied]
+    order = random.permutation(len(faces))
     return [faces[row][0] for row in order], [faces[row][1] for row in order]
 
 
-def train(london, model, count=8000):
-    """Our finder, and the background with the mean of what fools the scan."""
-    images, landmarks = training_faces(london, model, count)
-    landmarker = gl.CascadeLandmarker(samples=2 * len(images)).fit(images, landmarks, gl.LONDON)
-    pictures = background_pictures()
+def train_detector(images, landmarks, landmarker):
+    """The detector, and the background with the mean of what fools the scan.
+
+    Far-turned heads are left out: with them, the scan learns a head's outline in place of a face.
+    """
+    random, pictures = np.random.default_rng(0), background_pictures()
+    pictures += [
+        turn_image(picture[:, ::-1], random.uniform(-180, 180), fill=random.random())[0]
+        for picture in pictures
+    ]
+    rows = [row for row, nodes in enumerate(landmarks) if _turn(nodes) < 0.2][:3000]
+    images, landmarks = [images[row] for row in rows], [landmarks[row] for row in rows]
     background = gl.Background().fit(pictures)
-    some = images[:3000], landmarks[:3000], gl.LONDON
-    detector = gl.DiscriminantDetector(0.35, background=background).fit(
-        *(x[:1000] for x in some[:2]), gl.LONDON
-    )
+    eager = gl.DiscriminantDetector(threshold=0.28, background=background)
+    eager.fit(images[:1000], landmarks[:1000], gl.LONDON)
+    heads = [_featureless(*face) for face in zip(images[:60], landmarks, strict=False)]
     lookalikes = [
-        detector.close_look(photo, landmarker.locate(photo, lead.pose)[0][-1])
-        for photo in map(Pyramid, pictures)
-        for lead in detector.detect(photo, Search(180, scales=(0.3, 9)))[:12]
+        eager.close_look(photo, landmarker.locate(photo, lead.pose)[0][-1])
+        for photo in map(Pyramid, pictures + heads)
+        for lead in eager.detect(photo, Search(180, scales=(0.3, 9)))[:6]
     ]
     background.lookalike_ = np.mean(lookalikes, axis=0)
-    detector = gl.DiscriminantDetector(background=background).fit(*some)
+    detector = gl.DiscriminantDetector(background=background)
+    return detector.fit(images, landmarks, gl.LONDON), background
+
+
+def train(london, model, count=7200):
+    """Our finder, and the background statistics."""
+    images, landmarks = training_faces(london, model, count)
+    landmarker = gl.CascadeLandmarker(samples=2 * len(images), ridge=0.5)
+    landmarker.fit(images, landmarks, gl.LONDON)
+    detector, background = train_detector(images, landmarks, landmarker)
     return gl.FaceFinder(detector, landmarker), background
 
 
-def _on_canvas(image, nodes):
-    pose = Pose.from_inner_nodes(nodes, gl.LONDON)
-    return _bytes(Pyramid(image).view(pose, CANVAS, zoom=1)), pose.to_frame(nodes, CANVAS, zoom=1)
+def _turn(nodes):
+    """How far the nose tip lies to one side, as a share of the pupils' distance."""
+    return abs(nodes[18, 0] - nodes[[2, 3, 22, 23], 0].mean()) / np.ptp(nodes[:2, 0])
+
+
+def _featureless(image, nodes):
+    """A head whose eyes, nose and mouth are blurred away."""
+    x, y = nodes[gl.LONDON.inner].mean(axis=0)
+    rows, columns = np.indices(image.shape)
+    inside = np.clip(6 - np.hypot(columns - x, (rows - y) * 0.9) / 11, 0, 1)
+    return (image + inside * (ndimage.gaussian_filter(image * 1.0, 20) - image)) / 255
+
+
+def _portrait(image, nodes):
+    return portrait(image, gl.Face.from_landmarks(image, nodes))
 
 
 def _bytes(image):

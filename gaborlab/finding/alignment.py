@@ -51,7 +51,7 @@ class Pose(Storable):
 
     @classmethod
     def from_inner_nodes(cls, points: np.ndarray, layout: Layout) -> "Pose":
-        """Lay the layout's eyes, nose and mouth over the face's: steadier, as hair plays no part."""
+        """Lay the layout's eyes, nose and mouth over the face's: steadier than Eq. 12."""
         return cls.fit(layout.template[layout.inner], points[layout.inner])
 
     @classmethod
@@ -171,6 +171,11 @@ def examples(
     for image, points in zip(images, landmarks, strict=True):
         photo, nodes = Pyramid(image), layout.nodes(points)
         as_points(nodes[layout.inner].mean(axis=0), photo.shape)
+        if np.linalg.det((nodes - nodes.mean(axis=0)).T @ layout.template) < 0:
+            raise ValueError(
+                "These landmarks show a face in a mirror. Points are (x, y), and left is the "
+                "viewer's: for (row, column) use points[:, ::-1], or else swap left and right."
+            )
         yield photo, nodes, Pose.from_landmarks(nodes, layout)
 
 

@@ -19,23 +19,27 @@ from gaborlab.gabor.wavelets import GaborBank
 from gaborlab.moments import Moments, ridge_solve
 from gaborlab.storage import Storable
 
-BANK = GaborBank(levels=2, directions=6, sigma=2.2)  # narrow wavelets see only what is near
+# Narrow wavelets, which see only what is near their node.
+BROAD = GaborBank(levels=4, directions=4, sigma=2.4, k_max=2.2)
+FINE = GaborBank(levels=2, directions=6, sigma=2.2, k_max=2.2)
+VIEW = (140, 190)  # the part of the frame that holds the nodes
 
 
 class Stage(NamedTuple):
     """One regression: how closely it looks, and which errors it learns to correct."""
 
     zoom: float  # its view's pixels for each frame pixel
+    bank: GaborBank
     pose_error: float  # 1 is a typical error of the detector
     shape_error: float  # 1 is the difference between a face's shape and the mean shape
     repeats: int
 
 
 STAGES = (
-    Stage(0.25, 1.3, 1.0, 1),
-    Stage(0.35, 0.6, 0.6, 1),
-    Stage(0.5, 0.3, 0.4, 2),
-    Stage(0.75, 0.15, 0.25, 1),
+    Stage(0.28, BROAD, pose_error=1.3, shape_error=1.0, repeats=1),
+    Stage(0.36, BROAD, pose_error=0.7, shape_error=0.7, repeats=2),
+    Stage(0.5, BROAD, pose_error=0.3, shape_error=0.4, repeats=2),
+    Stage(0.75, FINE, pose_error=0.15, shape_error=0.25, repeats=2),
 )
 
 
@@ -56,15 +60,15 @@ class CascadeLandmarker(Storable):
         """Displace the true nodes at random, and learn the step back from what is seen there."""
         landmarks = [layout.nodes(points) for points in landmarks]
         shapes = np.array([_shape(points, layout)[1] for points in landmarks])
-        self.layout_, self.shape_, self.bank_ = layout, shapes.mean(axis=0), BANK
-        self.stages_ = [(stage.zoom, stage.repeats) for stage in STAGES]
+        self.layout_, self.shape_ = layout, shapes.mean(axis=0)
+        self.stages_ = [(stage.zoom, stage.bank, stage.repeats) for stage in STAGES]
         random, moments = np.random.default_rng(0), [Moments() for _ in STAGES]
         for batch in batches(copies(images, landmarks, layout, self.samples, random), 500):
             for stage, seen in zip(STAGES, moments, strict=True):
                 rows = []
                 for photo, truth in batch:
                     start = self._displaced(truth, stage, shapes, random)
-                    features, pose, shape = self.look(photo, start, stage.zoom)
+                    features, pose, shape = self.look(photo, start, stage.zoom, stage.bank)
                     rows.append(np.append(features, pose.to_frame(truth, (1, 1), 1) - shape))
                 seen.add(rows)
         self.weights_, self.offsets_ = [], []
@@ -79,11 +83,11 @@ class CascadeLandmarker(Storable):
         """The nodes in the image at the start and after each step, (steps + 1, n, 2)."""
         require_fitted(self, "weights_")
         photo, rounds = Pyramid(image), [self.layout_.nodes(start)]
-        for (zoom, repeats), weights, offset in zip(
+        for (zoom, bank, repeats), weights, offset in zip(
             self.stages_, self.weights_, self.offsets_, strict=True
         ):
             for _ in range(repeats):
-                features, pose, shape = self.look(photo, rounds[-1], zoom)
+                features, pose, shape = self.look(photo, rounds[-1], zoom, bank)
                 rounds.append(pose.place(shape + (features @ weights + offset).reshape(-1, 2)))
         return np.array(rounds)
 
@@ -94,7 +98,7 @@ class CascadeLandmarker(Storable):
         return rounds, Pose.from_inner_nodes(rounds[-1], self.layout_)
 
     def look(
-        self, photo: Pyramid, points: np.ndarray, zoom: float
+        self, photo: Pyramid, points: np.ndarray, zoom: float, bank: GaborBank
     ) -> tuple[np.ndarray, Pose, np.ndarray]:
         """What a stage sees from `points`: its features, the pose, and the nodes in the frame.
 
@@ -102,10 +106,10 @@ class CascadeLandmarker(Storable):
         Square roots keep one strong edge from drowning the rest.
         """
         pose, shape = _shape(points, self.layout_)
-        width, height = (fft.next_fast_len(int(side * zoom) + 8, real=True) for side in (150, 200))
+        width, height = (fft.next_fast_len(int(side * zoom) + 8, real=True) for side in VIEW)
         last = np.array([width, height]) - 1
         view = photo.view(pose, (width, height), zoom)
-        jets = self.bank_.jets(view, np.clip(shape * zoom + last / 2, 0, last), border="wrap")
+        jets = bank.jets(view, np.clip(shape * zoom + last / 2, 0, last), border="wrap")
         magnitudes = np.abs(jets) + 1e-9
         contrast = np.linalg.norm(magnitudes, axis=1, keepdims=True)
         roots = np.sqrt(magnitudes / (contrast + 0.3 * contrast.mean()))

@@ -21,9 +21,11 @@ REACH = 13  # cells: the longest distance over which the background's covariance
 def cells(image: np.ndarray) -> np.ndarray:
     """Each cell's pooled magnitudes, real parts and imaginary parts: (CHANNELS, rows, columns).
 
-    All are relative to the contrast in and around the cell.
+    All are relative to the contrast in and around the cell. Taking the pixels' square root first
+    keeps a dark face from vanishing beside a bright wall.
     """
-    responses = np.moveaxis(BANK.transform(image, border="wrap", stride=CELL // 2), -1, 0)
+    lifted = np.sqrt(image - min(0, image.min()) + 0.005)
+    responses = np.moveaxis(BANK.transform(lifted, border="wrap", stride=CELL // 2), -1, 0)
     pooled = _pool(np.abs(responses))
     contrast = np.sqrt((pooled**2).sum(axis=0))
     contrast += 0.7 * ndimage.uniform_filter(contrast, 5) + 1e-3

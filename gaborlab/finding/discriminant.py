@@ -36,6 +36,7 @@ ANGLES = 16  # templates round the circle
 SCALE_STEP = 2 ** (1 / 3)
 DROP = np.array([[0, 6.0]])  # frame pixels from a pose's centre to the window's
 FACE_SHARE, RIDGE = 0.15, 0.3  # of the faces in the common covariance, and its damping
+LEAD = 0.06  # a place is worth a second look if its scan is this far above the threshold
 _PLACES = np.argwhere(WINDOW)
 
 
@@ -47,10 +48,10 @@ class DiscriminantDetector(Storable):
     `background` defaults to the statistics that come with the package.
     """
 
-    smallest_scale = 0.42
+    smallest_scale = 0.38
 
     def __init__(
-        self, threshold: float = 0.52, samples: int = 1000, background: Background | None = None
+        self, threshold: float = 0.39, samples: int = 1000, background: Background | None = None
     ) -> None:
         self.threshold, self.samples, self._background = threshold, samples, background
 
@@ -65,7 +66,7 @@ class DiscriminantDetector(Storable):
             faces = [(photo, Pose.from_inner_nodes(points, layout)) for photo, points in batch]
             for turn, seen in enumerate(turned):
                 off = [(photo, jittered(pose, 4, 6.5, 0.07, random)) for photo, pose in faces]
-                seen.add([_window(*face, ZOOM, WINDOW, 360 * turn / ANGLES) for face in off])
+                seen.add([_window(*face, 360 * turn / ANGLES) for face in off])
         background = getattr(self, "_background", None) or Background.pretrained()
         moments = background.moments(WINDOW)
         weights, offsets = zip(*(_discriminant(seen, *moments) for seen in turned), strict=True)
@@ -91,10 +92,10 @@ class DiscriminantDetector(Storable):
         """The score maps' peaks that may pass the threshold (or else the highest), best first."""
         photo, found = Pyramid(image), []
         if search.start is not None:
-            look = _window(photo, search.start, ZOOM, WINDOW)
+            look = _window(photo, search.start)
             return [Detection(search.start, look @ self.templates_[0].ravel() + self.offsets_[0])]
         low, high = search.scale_range(photo.shape, self.smallest_scale, budget=4_000_000)
-        angles, floor = search.angles(360 / ANGLES), self.threshold - 0.04
+        angles, floor = search.angles(360 / ANGLES), self.threshold + LEAD
         for scale in scales_between(low, high, SCALE_STEP):
             scores = self._scan(photo, scale, angles)
             best = scores.max(axis=0)
@@ -106,14 +107,16 @@ class DiscriminantDetector(Storable):
         return [peak for peak in peaks if peak.score >= floor] or peaks[:3]
 
     def close_look(self, photo: Pyramid, landmarks: np.ndarray) -> np.ndarray:
-        """The features of the second look, at the face as aligned by its landmarks."""
-        pose = Pose.from_inner_nodes(landmarks, self.layout_)
-        return _window(photo, pose, CLOSE_ZOOM, CLOSE_WINDOW)
+        """The features of the second look, at the face as stretched onto the layout's template."""
+        inner = self.layout_.inner
+        places = (self.layout_.template[inner] - DROP) * CLOSE_ZOOM + _middle(CLOSE_WINDOW)
+        matrix = np.linalg.lstsq(np.insert(places, 2, 1, axis=1), landmarks[inner])[0].T
+        return _under(CLOSE_WINDOW, photo, matrix)
 
     def confirm(self, photo: Pyramid, landmarks: np.ndarray, detection: Detection) -> float:
-        """The mean of the scan's score and the second look's."""
+        """The scan's score and the second look's, which counts three times as much."""
         second = self.close_look(photo, landmarks) @ self.close_template_ + self.close_offset_
-        return float(detection.score + second) / 2
+        return float(detection.score + 3 * second) / 4
 
     def _scan(self, photo: Pyramid, scale: float, angles: np.ndarray) -> np.ndarray:
         """(angles, rows, columns) scores; window (r, c) is centred on cell (r, c) of the photo."""
@@ -148,15 +151,22 @@ def _add_shifted(votes: np.ndarray, places: np.ndarray, total: np.ndarray) -> No
                 target[column] += source[column]
 
 
-def _window(
-    photo: Pyramid, pose: Pose, zoom: float, window: np.ndarray, angle: float = 0
-) -> np.ndarray:
-    """The cells under a window on the face at `pose`, as they are when it is turned by `angle`."""
-    pose, side = _moved(pose, DROP), CELL * (len(window) + 5)
-    matrix = similarity_matrix(
-        pose.angle - angle, pose.scale / zoom, (side / 2 - 2,) * 2, (pose.x, pose.y)
-    )
+def _window(photo: Pyramid, pose: Pose, angle: float = 0) -> np.ndarray:
+    """What the scan sees of the face at `pose`, when that is turned to `angle`."""
+    centre, middle = pose.place(DROP)[0], [_middle(WINDOW)] * 2
+    matrix = similarity_matrix(pose.angle - angle, pose.scale / ZOOM, middle, centre)
+    return _under(WINDOW, photo, matrix)
+
+
+def _under(window: np.ndarray, photo: Pyramid, matrix: np.ndarray) -> np.ndarray:
+    """The cells under a window in a view of the photo, which has two more cells all round."""
+    side = CELL * (len(window) + 5)
     return cells(photo.warp(matrix, (side, side)))[:, 2:-2, 2:-2][:, window].ravel()
+
+
+def _middle(window: np.ndarray) -> float:
+    """The pixel of that view on which the window is centred."""
+    return CELL * (len(window) + 4) / 2
 
 
 def _moved(pose: Pose, step: np.ndarray) -> Pose:

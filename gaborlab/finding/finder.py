@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gaborlab.checks import require_fitted
+from gaborlab.checks import as_points, require_fitted
 from gaborlab.finding.alignment import Pose, Pyramid
 from gaborlab.finding.cascade import CascadeLandmarker
 from gaborlab.finding.detection import GaussianDetector
@@ -21,8 +21,8 @@ from gaborlab.gabor.layout import Layout, layout_for
 from gaborlab.gabor.wavelets import GaborBank
 from gaborlab.storage import MODELS, Storable
 
-SIZE_BONUS = 0.3  # the score that a face twice as large is worth when choosing the main one
-PATIENCE = 8  # so many false leads in a row end a search
+CLEAR = 0.22  # a lead that scores this far above the threshold is a clear one
+PATIENCE = 8  # after so many false leads in a row, only clear ones are examined
 APART = 60  # frame pixels: two faces' centres are at least this far apart
 
 
@@ -101,7 +101,7 @@ class FaceFinder(Storable):
         start: Pose | None = None,
         warp: bool = True,
     ) -> Face | None:
-        """The main face in a photo (the largest of the clear ones), or None.
+        """The main face in a photo (the largest and clearest), or None.
 
         best_guess: there is a face, so never return None. A blank or tiny image is then an error.
         max_angle: how far the face may be turned in the picture, in degrees, up to 180.
@@ -112,9 +112,8 @@ class FaceFinder(Storable):
         """
         photo = Pyramid(image)
         leads = self._leads(photo, Search(max_angle, scales, start))
-        leads.sort(key=lambda lead: -lead.score - SIZE_BONUS * math.log2(lead.pose.scale))
         best = None
-        for face in self._examine(photo, leads, warp):
+        for face in self._examine(photo, self._main_first(leads), warp):
             if face.score > self.detector.threshold:
                 return face
             best = face if best is None or face.score > best.score else best
@@ -140,16 +139,28 @@ class FaceFinder(Storable):
 
     def _leads(self, photo: Pyramid, search: Search) -> list[Detection]:
         require_fitted(self, "layout_")
+        if search.start is not None:
+            as_points([search.start.x, search.start.y], photo.shape)
         pixels = photo.octave(0)
         blank = (pixels[len(pixels) // 2] == pixels[0, 0]).all() and np.ptp(pixels) == 0
         return [] if blank else self.detector.detect(photo, search)
+
+    def _main_first(self, leads: list[Detection]) -> list[Detection]:
+        """Put the clear leads, one for each place, first: the large and very clear before all."""
+        clear = self.detector.threshold + CLEAR
+        poses: list[Pose] = []
+        for lead in leads:
+            if lead.score > clear and not _taken(lead.pose, poses):
+                poses.append(lead.pose)
+        weights = {pose: math.sqrt(pose.scale) for pose in poses}
+        return sorted(leads, key=lambda lead: (clear - lead.score) * weights.get(lead.pose, 0))
 
     def _examine(self, photo: Pyramid, leads: list[Detection], warp: bool) -> Iterator[Face]:
         """Find the landmarks and the final score of each lead that is not on an accepted face."""
         accepted: list[Pose] = []
         misses, noise = 0, self.landmarker.noise
         for lead in leads:
-            if misses >= PATIENCE and lead.score < self.detector.threshold + 0.2:
+            if misses >= PATIENCE and lead.score < self.detector.threshold + CLEAR:
                 continue
             if _taken(lead.pose, accepted):
                 continue

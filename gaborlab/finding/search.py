@@ -35,7 +35,8 @@ class Search:
         scales = self.scales
         if scales is not None and not (np.shape(scales) == (2,) and 0.1 <= scales[0] <= scales[1]):
             raise ValueError(
-                f"scales is (low, high), from 0.1 up, where 1 means pupils 56 px apart; got {scales}."
+                f"scales is (low, high), from 0.1 up, where 1 means pupils 56 px apart; "
+                f"got {scales}."
             )
         if not isinstance(self.start, Pose | None):
             raise TypeError("start is a Pose, such as face.pose or gl.Pose.from_eyes(left, right).")
