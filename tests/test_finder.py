@@ -97,6 +97,7 @@ def test_mistakes_are_explained(finder, face):
         (lambda: finder.find("photo.jpg"), "read_image"),
         (lambda: finder.find(ASTRONAUT, max_angle=200), "0 to 180"),
         (lambda: finder.find(ASTRONAUT, scales=(2, 1)), "low, high"),
+        (lambda: finder.find(np.tile(ASTRONAUT, (9, 9)), scales=(0.1, 1)), "crop the photo"),
         (lambda: finder.find(ASTRONAUT, start=(100, 100)), "Pose"),
         (lambda: finder.find(ASTRONAUT, start=gl.Pose(900, 100)), "outside"),
         (lambda: face["nose"], "nose_tip"),

@@ -102,7 +102,7 @@ class GaussianDetector(Storable):
         require_fitted(self, "means_")
         looks, search = _Looks(Pyramid(image), self.bank), search or Search()
         low, high = search.scale_range(looks.photo.shape, self.smallest_scale, budget=1_000_000)
-        if low > high:
+        if low > high or (search.scales and high < self.smallest_scale):
             return []
         sizes = range(max(0, _size(low)), max(0, _size(high)) + 1)
         if search.start is not None:

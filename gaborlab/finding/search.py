@@ -12,6 +12,7 @@ from gaborlab.finding.alignment import Pose, Pyramid
 from gaborlab.gabor.layout import Layout
 
 TIGHTEST_CROP = 100  # frame pixels: a photo's shorter side must show at least this much of a face
+MAX_EFFORT = 16  # the most that `scales` may ask for, in multiples of a detector's usual search
 
 
 class Detection(NamedTuple):
@@ -64,6 +65,13 @@ class Search:
         if self.start is not None and self.scales is None:
             return self.start.scale / 1.2, self.start.scale * 1.2
         if self.scales is not None:
+            least = smallest * math.sqrt(math.prod(shape) / (MAX_EFFORT * budget))
+            if self.scales[0] < least:
+                raise ValueError(
+                    f"Faces of scale {self.scales[0]} in a photo of {shape[1]} × {shape[0]} pixels "
+                    f"need too much memory: start `scales` at {least + 0.005:.2f}, "
+                    "or crop the photo."
+                )
             return self.scales[0], min(self.scales[1], largest)
         halvings = max(0, math.ceil(math.log(math.prod(shape) / budget, 4)))
         return smallest * 2**halvings, largest
