@@ -83,7 +83,7 @@ class Descriptor(Storable):
         if self.mirror:
             sites = np.vstack([sites, sites * [-1, 1]])
             values = np.vstack([values, values[:, mirrored_wavelets(self.bank)]]) / 2
-        squares = ((_mean_face(layout)[:, None] - sites) ** 2).sum(axis=-1)
+        squares = ((layout.template[:, None] - sites) ** 2).sum(axis=-1)
         nearness = np.exp(-(squares - squares.min(axis=0)) / (2 * 10**2))
         return nearness / nearness.sum(axis=0) @ values
 
@@ -93,7 +93,7 @@ class Descriptor(Storable):
 
     def _sources(self, face: Any) -> np.ndarray:
         """Where each pixel of the view lies in the aligned face, (rows, columns, 2)."""
-        spline = _spline(_mean_face(face.layout).tobytes(), self.stiffness)
+        spline = _spline(face.layout.template.tobytes(), self.stiffness)
         return spline @ face.pose.to_frame(face.landmarks).astype(np.float32)
 
     def _sample(self, face: Any, sources: np.ndarray) -> np.ndarray:
@@ -108,15 +108,6 @@ def mirrored_wavelets(bank: GaborBank) -> np.ndarray:
     [0, 3, 2, 1]
     """
     return np.arange(len(bank)).reshape(bank.levels, -1)[:, -np.arange(bank.directions)].ravel()
-
-
-def _mean_face(layout: Layout) -> np.ndarray:
-    """Any layout's template, with its outer eye corners laid on those of `LONDON`."""
-    nodes = layout.template @ [1, 1j]
-    left, right = nodes[layout.eye_corners]
-    new_left, new_right = LONDON.template[LONDON.eye_corners] @ [1, 1j]
-    laid = new_left + (nodes - left) * (new_right - new_left) / (right - left)
-    return np.column_stack([laid.real, laid.imag])
 
 
 @lru_cache(maxsize=8)
