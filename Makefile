@@ -16,7 +16,7 @@ DEVELOP := $(VENV)/installed-test
 COMPARE := $(VENV)/installed-peers
 endif
 
-.PHONY: help lab test browser-test lint models results figures notebooks bench
+.PHONY: help lab test browser-test lint models results figures notebooks bench accuracy
 .NOTPARALLEL:
 
 help:
@@ -29,6 +29,7 @@ help:
 	@echo "make figures       redraw figures/"
 	@echo "make notebooks     rerun notebooks/ and store their outputs"
 	@echo "make bench         time each job beside its peer"
+	@echo "make accuracy      measure the finder and the recogniser beside dlib and OpenCV"
 
 lab: $(USE)
 	$(PY) -m gaborlab lab $(ARGS)
@@ -59,6 +60,11 @@ notebooks: $(DEVELOP)
 
 bench: $(COMPARE)
 	$(PY) benchmarks/run.py $(ARGS)
+
+accuracy: $(COMPARE)
+	$(PY) benchmarks/accuracy_finding.py
+	$(PY) benchmarks/accuracy_recognition.py
+	$(PY) tools/results.py --page
 
 ifneq ($(VENV),)
 $(PIP):
