@@ -5,6 +5,7 @@ from importlib.resources import files
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import ndimage
 
 from gaborlab.checks import as_image
 from gaborlab.datasets.generator.backgrounds import background
@@ -41,7 +42,9 @@ def group_photo(
         pose = {"yaw": yaw, "angle": angle / 2, "scale": scales[index], "x": middles[index]}
         shot = Shot(**pose, expression="smile", background="artificial", shape=shape, seed=seed)
         image, landmarks[index], _ = draw(FaceModel.pretrained().person((seed, index)), shot)
-        photo = np.where(np.isclose(image, room), photo, image)
+        figure = ~np.isclose(image, room)
+        core = ndimage.binary_erosion(ndimage.binary_fill_holes(figure), border_value=1)
+        photo = np.where(core | np.isclose(photo, room), image, photo)  # no rim of room on others
     return photo, landmarks
 
 

@@ -103,7 +103,7 @@ def two_detectors(pictures: Mapping[str, ArrayLike], finders: Mapping[str, FaceF
         for face in faces:
             plots.box(face, ax[0])
         assert best
-        scores = finder.detector.score_map(photo, best.scale, best.angle)  # type: ignore[attr-defined]
+        scores = finder.detector.score_map(photo, best.scale, best.angle)  # type: ignore[union-attr]
         limits = GAUSSIAN_SCORES if isinstance(finder.detector, GaussianDetector) else (0, 1)
         title = f"Best score {best.score:.2f} (colours from {limits[0]:g} to {limits[1]:g})"
         plots.score_map(scores, photo, ax[1], title, limits)
