@@ -176,6 +176,20 @@ def photo_rows():
         job = "Landmarks in the wild"
         yield from halves(job, "wild", method, "median corner error", errors, np.median)
         yield from halves(job, "wild", method, "under 10, %", errors, under_ten)
+    yield relabelled_row(ours, wild)
+
+
+def relabelled_row(finder, wild):
+    """Our error if each corner is moved by its usual offset to iBUG's, taken on the first half."""
+    offsets = np.full((len(wild), 6, 2), np.inf)
+    for row, (image, truth) in enumerate(zip(wild.images, wild.landmarks, strict=True)):
+        if face := finder.find(image):
+            ours, theirs = (face.pose.to_frame(p[CORNERS[len(p)]]) for p in (face.landmarks, truth))
+            offsets[row] = 100 * (theirs - ours) * face.scale / span(truth)
+    first, second = np.split(offsets, 2)
+    error = np.median(np.linalg.norm(second - np.median(first, axis=0), axis=2).mean(axis=1))
+    method, measure = "ours, less the labels' constant offset", "median corner error"
+    return "Landmarks in the wild", "wild, second half", method, measure, error, len(second)
 
 
 def inner_error(faces, truth):
@@ -240,7 +254,6 @@ NOTES = {
     "an untouched test.",
     "Finding a face in clutter": "The pupils are model-labelled by dlib, which favours dlib. "
     "Our settings were chosen on the first half.",
-    "Finding all faces": "The scenes hold further faces, in posters and behind the sitter.",
     "Landmarks in the wild": "Our settings were chosen on the first half. dlib learned from "
     "300-W, which includes this set. Its labels put the corners about 2% of the pupil distance "
     "from where London's labels, and so ours, put them.",

@@ -185,17 +185,20 @@ def _discriminant(
 
 
 def _peaks(found: list[Detection]) -> list[Detection]:
-    """Best first, without those that a better one of like place, size and angle outshines."""
-    found = sorted(found, key=lambda one: -one.score)
-    x, y, angle, scale = np.array([(p.x, p.y, p.angle, p.scale) for p, _ in found]).reshape(-1, 4).T
-    left, peaks = np.ones(len(found), bool), []
-    for i, detection in enumerate(found):
-        if left[i]:
-            peaks.append(detection)
-            near = np.hypot(x - x[i], y - y[i]) < 30 * scale[i]
-            left &= ~(
-                near
-                & (np.abs(np.log(scale / scale[i])) < 0.4)
-                & (np.cos(np.radians(angle - angle[i])) > 0.7)
-            )
+    """One detection for each group of like place, size and angle, best first.
+
+    Its pose is the group's mean, weighted by score, which is finer than the scan's grid.
+    """
+    table = np.array([(p.x, p.y, p.angle, math.log(p.scale), score) for p, score in found])
+    free, peaks = np.ones(len(found), bool), []
+    for best in sorted(range(len(found)), key=lambda row: -found[row].score):
+        if free[best]:
+            steps = table - table[best]
+            steps[:, 2] = (steps[:, 2] + 180) % 360 - 180
+            dx, dy, turn, growth, loss = np.abs(steps).T
+            near = (np.hypot(dx, dy) < 30 * found[best].pose.scale) & (turn < 46) & (growth < 0.4)
+            mean = table[best] + np.average(steps[near], 0, np.exp(-loss[near] / 0.15))
+            x, y, angle, size, _ = mean.tolist()
+            peaks.append(Detection(Pose(x, y, angle, math.exp(size)), found[best].score))
+            free &= ~near
     return peaks
