@@ -52,7 +52,7 @@ for _view in list(OPEN_VIEWS):
 STOPWATCH = """element => {
     const first = (kind, act) => element.addEventListener(kind, act, {capture: true, once: true});
     window.lap = null;
-    first("pointerdown", ({timeStamp}) => first("load", () =>
+    first("pointermove", ({timeStamp}) => first("load", () =>
         requestAnimationFrame(() => window.lap = performance.now() - timeStamp)));
 }"""
 
@@ -77,21 +77,28 @@ def browser_rows(path: Path) -> Iterator[Row]:
     from tools.lab_browser import command, explorers, lab
 
     def median_lap(widget, target, places) -> float:
-        """Click `target` at these shares of its width, and time each new picture in `widget`."""
-        laps = []
-        for share in places:
-            target.scroll_into_view_if_needed()
-            box = target.bounding_box()
+        """Drag `target` to these shares of its width, and time each new picture in `widget`."""
+        target.scroll_into_view_if_needed()
+        page.wait_for_timeout(500)
+        box, laps = target.bounding_box(), []
+        first, *stops = (
+            (box["x"] + at * box["width"], box["y"] + box["height"] / 2) for at in places
+        )
+        page.mouse.move(*first)
+        page.mouse.down()
+        page.wait_for_timeout(1500)
+        for stop in stops:
             widget.evaluate(STOPWATCH)
-            target.click(position={"x": share * box["width"], "y": box["height"] / 2}, force=True)
+            page.mouse.move(*stop)
             laps.append(page.wait_for_function("window.lap", timeout=30_000).json_value() / 1000)
-            page.wait_for_timeout(400)
+            page.wait_for_timeout(300)
+        page.mouse.up()
         return statistics.median(laps)
 
     notebook = nbformat.read(path, 4)
     notebook.cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
     notebook.cells.append(new_code_cell(PEERS))
-    along = [0.97, 0.15, 0.85, 0.3, 0.7, 0.05, 0.6]
+    along = [0.01, 0.85, 0.15, 0.95, 0.3, 0.7, 0.1, 0.8]
     with tempfile.TemporaryDirectory() as folder:
         nbformat.write(notebook, Path(folder, path.name))
         with lab(Path(folder, path.name)) as page:
@@ -100,13 +107,13 @@ def browser_rows(path: Path) -> Iterator[Row]:
             for number, explorer in enumerate(explorers(page).all()):
                 slider = explorer.locator("[type=range]").first
                 if slider.count():
-                    ours = median_lap(explorer, slider, along[1:])
+                    ours = median_lap(explorer, slider, along)
                 elif explorer.locator(".Point").count():
                     ours = median_lap(explorer, explorer.locator("img"), [0.1, 0.13, 0.16] * 2)
                 else:
                     continue
                 peer = page.locator(".widget-interact").nth(number)
-                theirs = median_lap(peer, peer.locator(".noUi-base"), along[:-1])
+                theirs = median_lap(peer, peer.locator(".noUi-target"), along)
                 name = explorer.locator("code").text_content().partition("(")[0]
                 yield Row(
                     f"Slider to picture, {path.name[:2]} {name}", ours, "interact", theirs, "3×"
