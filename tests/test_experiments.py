@@ -126,9 +126,7 @@ def test_training_sizes_fit_the_data(study):
 
 def test_retraining_needs_only_the_eyes(study):
     test = study.test
-    eyes = pd.DataFrame(
-        test.eyes.reshape(-1, 4), columns=["left_x", "left_y", "right_x", "right_y"]
-    )
+    eyes = pd.DataFrame(test.eyes.reshape(-1, 4), columns=EYE_COLUMNS)
     photos = gl.datasets.FaceSet(test.sources, eyes.assign(person=test.people))[:16]
     _, faces = experiments.retrain_finder(photos)
     errors = np.array([face.landmarks for face in faces]) - test.landmarks[:16]

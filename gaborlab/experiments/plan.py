@@ -34,7 +34,7 @@ EXPERIMENTS = {
     "kmh_table5": [PAIRS, *REAL],
     "kmh_figure4": [CONDITIONS, *REAL],
     "personal_weights": [CONDITIONS, "ORL"],
-    "improvements": [EXPR, FRGC, *REAL],
+    "improvements": [EXPR, PAIRS, *REAL],
 }
 
 

@@ -20,6 +20,7 @@ from .landmarks import landmark_search as landmark_search
 from .landmarks import node_scores as node_scores
 from .landmarks import turned_heads as turned_heads
 from .memory import Memory as Memory
+from .papers import published_or_improved as published_or_improved
 from .recognition import deciding_nodes as deciding_nodes
 from .recognition import harder_photo as harder_photo
 from .recognition import roc_by_bank as roc_by_bank
