@@ -4,11 +4,13 @@ The peer is `ipywidgets.interact` drawing the very same figure.
 """
 
 import json
+import math
 import shutil
 import statistics
 import sys
 import tempfile
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import nbformat
@@ -74,12 +76,15 @@ def python_rows(path: Path) -> Iterator[Row]:
 
 
 def browser_rows(path: Path) -> Iterator[Row]:
+    from playwright.sync_api import TimeoutError as PageTimeout
+
     from tools.lab_browser import command, explorers, lab
 
     def median_lap(widget, target, places) -> float:
         """Drag `target` to these shares of its width, and time each new picture in `widget`."""
-        target.scroll_into_view_if_needed()
-        page.wait_for_timeout(500)
+        for _ in range(3):  # cells change height as they come into view
+            target.evaluate("element => element.scrollIntoView({block: 'center'})")
+            page.wait_for_timeout(400)
         box, laps = target.bounding_box(), []
         first, *stops = (
             (box["x"] + at * box["width"], box["y"] + box["height"] / 2) for at in places
@@ -90,10 +95,11 @@ def browser_rows(path: Path) -> Iterator[Row]:
         for stop in stops:
             widget.evaluate(STOPWATCH)
             page.mouse.move(*stop)
-            laps.append(page.wait_for_function("window.lap", timeout=30_000).json_value() / 1000)
+            with suppress(PageTimeout):  # this stop changed no value
+                laps.append(page.wait_for_function("window.lap", timeout=4000).json_value() / 1000)
             page.wait_for_timeout(300)
         page.mouse.up()
-        return statistics.median(laps)
+        return statistics.median(laps) if laps else math.nan
 
     notebook = nbformat.read(path, 4)
     notebook.cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
@@ -115,6 +121,7 @@ def browser_rows(path: Path) -> Iterator[Row]:
                 peer = page.locator(".widget-interact").nth(number)
                 theirs = median_lap(peer, peer.locator(".noUi-target"), along)
                 name = explorer.locator("code").text_content().partition("(")[0]
+                name = name.removesuffix(".set")
                 yield Row(
                     f"Slider to picture, {path.name[:2]} {name}", ours, "interact", theirs, "3×"
                 )
