@@ -25,7 +25,6 @@ from .io.landmarks import write_landmarks as write_landmarks
 from .recognition.anova import condition_variance as condition_variance
 from .recognition.anova import f_values as f_values
 from .recognition.anova import f_weights as f_weights
-from .recognition.anova import suppress_background as suppress_background
 from .recognition.bic import BIC as BIC
 from .recognition.comparisons import COMPARISONS as COMPARISONS
 from .recognition.comparisons import compare as compare
@@ -46,6 +45,7 @@ from .recognition.rivals import Fisherfaces as Fisherfaces
 from .recognition.rivals import GaborFisherfaces as GaborFisherfaces
 from .recognition.rivals import SubspaceBIC as SubspaceBIC
 from .recognition.similarity import GraphSimilarity as GraphSimilarity
+from .recognition.suppression import suppress_background as suppress_background
 from .recognition.weighted import WeightedSimilarity as WeightedSimilarity
 from .recognition.whitening import Whitening as Whitening
 from .storage import load as load

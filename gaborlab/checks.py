@@ -96,6 +96,15 @@ def as_labels(people: Any, count: int) -> tuple[np.ndarray, np.ndarray]:
     return np.array([codes[label] for label in labels], np.intp), distinct
 
 
+def require_found(face: object, position: int) -> None:
+    """Raise if item `position` of a list is the None that a finder gives for no face."""
+    if face is None:
+        raise ValueError(
+            f"Item {position} is None, which means that no face was found there: leave it "
+            "out (with its label), or find it with best_guess=True."
+        )
+
+
 def require_fitted(model: object, attribute: str) -> None:
     """Raise unless `fit` has set the learned `attribute` of `model`."""
     if getattr(model, attribute, None) is None:

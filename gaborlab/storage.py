@@ -59,6 +59,7 @@ def load(path: str | os.PathLike) -> Any:
         try:
             with np.lib.npyio.NpzFile(file, allow_pickle=False) as entries:
                 version = int(entries["format_version"])
+                assert entries.zip is not None  # it is None only once closed
                 size = sum(entry.file_size for entry in entries.zip.infolist())
                 if version == FORMAT_VERSION and size <= MAX_BYTES:
                     return _decode(json.loads(entries["contents"].item()), entries)

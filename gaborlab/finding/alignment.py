@@ -66,7 +66,7 @@ class Pose(Storable):
     @classmethod
     def from_eyes(cls, left: ArrayLike, right: ArrayLike) -> "Pose":
         """The pose of a typical face whose pupils are at these two (x, y) points (§7.3)."""
-        eyes = as_points([left, right])
+        eyes = as_points(np.array([left, right], np.float64))
         if np.array_equal(*eyes):
             raise ValueError(f"Both eyes are at {eyes[0].tolist()}: check the eye positions.")
         return cls.fit(LONDON.template[:2], eyes)
@@ -75,6 +75,10 @@ class Pose(Storable):
         """Lay a shape, in frame pixels from the centre, into the photo (Eq. 18)."""
         stretched = shape * [self.aspect**0.5, self.aspect**-0.5]
         return move(stretched, self.matrix((1, 1), zoom=1))
+
+    def shape_of(self, points: np.ndarray) -> np.ndarray:
+        """Points of the photo in frame pixels from the centre. At aspect 1 this undoes `place`."""
+        return self.to_frame(points, (1, 1), zoom=1)
 
     def matrix(self, size: tuple[int, int] = FRAME, zoom: float | None = None) -> np.ndarray:
         """The map to the photo from a view of `size`, with `zoom` pixels for each frame pixel.
@@ -121,11 +125,8 @@ class Pyramid:
         """The photo reduced 2**number times; its pixel p shows (p + 0.5) × 2**number - 0.5."""
         while len(self._octaves) <= number:
             image = self._octaves[-1]
-            image = (
-                np.pad(image, [(0, int(size < 2)) for size in image.shape], "edge")
-                if min(image.shape) < 2
-                else image
-            )
+            if min(image.shape) < 2:
+                image = np.pad(image, [(0, int(size < 2)) for size in image.shape], "edge")
             rows = image[:-1:2] + image[1::2]
             self._octaves.append((rows[:, :-1:2] + rows[:, 1::2]) / 4)
         return self._octaves[number]
@@ -170,7 +171,7 @@ def examples(
     """Each training photo with its nodes and its pose, one at a time."""
     for image, points in zip(images, landmarks, strict=True):
         photo, nodes = Pyramid(image), layout.nodes(points)
-        as_points(nodes[layout.inner].mean(axis=0), photo.shape)
+        as_points(nodes[layout.inner].mean(axis=0), photo.shape)  # raises if outside the photo
         if np.linalg.det((nodes - nodes.mean(axis=0)).T @ layout.template) < 0:
             raise ValueError(
                 "These landmarks show a face in a mirror. Points are (x, y), and left is the "

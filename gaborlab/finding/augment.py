@@ -1,6 +1,7 @@
 """More training faces from few: mirrored, stretched, relit and partly covered copies."""
 
 import itertools
+import math
 from collections.abc import Iterable, Iterator
 
 import numpy as np
@@ -22,7 +23,7 @@ def copies(
 ) -> Iterator[tuple[Pyramid, np.ndarray]]:
     """Varied copies of each face with their nodes: equally many of each, and `at_least` in all."""
     landmarks = list(landmarks)
-    each = -(-at_least // len(landmarks))
+    each = math.ceil(at_least / len(landmarks))
     can_mirror = np.array_equal(layout.mirror[layout.eye_corners], layout.eye_corners[::-1])
     for photo, nodes, _ in examples(images, landmarks, layout):
         pose = Pose.from_inner_nodes(nodes, layout)
@@ -32,10 +33,8 @@ def copies(
             middle = (np.array(CANVAS) - 1) / 2
             linear = matrix[:, :2] @ stretch
             matrix = np.column_stack([linear, move(middle, matrix) - linear @ middle])
-            canvas, points = (
-                photo.warp(matrix, CANVAS),
-                (nodes - matrix[:, 2]) @ np.linalg.inv(linear).T,
-            )
+            canvas = photo.warp(matrix, CANVAS)
+            points = (nodes - matrix[:, 2]) @ np.linalg.inv(linear).T
             if can_mirror and random.random() < 0.5:
                 canvas, points = canvas[:, ::-1], layout.mirrored(points, CANVAS[0])
             yield Pyramid(_spoiled(canvas, random)), points
@@ -61,11 +60,9 @@ def _spoiled(canvas: np.ndarray, random: np.random.Generator) -> np.ndarray:
     if random.random() < 0.4:
         y, x = (np.arange(size, dtype="f4") - random.uniform(0, size) for size in canvas.shape)
         place = (x + 1j * y[:, None]) * complex(np.exp(1j * random.uniform(0, np.pi)))
-        distance = (place.real / random.uniform(10, 35)) ** 2 + (
-            place.imag / random.uniform(15, 90)
-        ) ** 2
-        patch = np.roll(canvas[::-1], random.integers(canvas.shape), (0, 1)) * random.uniform(
-            0, 1.2
-        )
+        half_width, half_length = random.uniform(10, 35), random.uniform(15, 90)
+        distance = (place.real / half_width) ** 2 + (place.imag / half_length) ** 2
+        elsewhere = np.roll(canvas[::-1], random.integers(canvas.shape), (0, 1))
+        patch = elsewhere * random.uniform(0, 1.2)
         canvas = canvas + np.clip(4 - 4 * distance, 0, 1) * (patch - canvas)
     return canvas

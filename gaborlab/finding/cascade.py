@@ -23,6 +23,7 @@ from gaborlab.storage import Storable
 BROAD = GaborBank(levels=4, directions=4, sigma=2.4, k_max=2.2)
 FINE = GaborBank(levels=2, directions=6, sigma=2.2, k_max=2.2)
 VIEW = (140, 190)  # the part of the frame that holds the nodes
+DETECTOR_ERROR = np.array([4, 7, 0.08])  # typical: frame pixels, degrees, a fraction of the scale
 
 
 class Stage(NamedTuple):
@@ -30,7 +31,7 @@ class Stage(NamedTuple):
 
     zoom: float  # its view's pixels for each frame pixel
     bank: GaborBank
-    pose_error: float  # 1 is a typical error of the detector
+    pose_error: float  # 1 is DETECTOR_ERROR
     shape_error: float  # 1 is the difference between a face's shape and the mean shape
     repeats: int
 
@@ -69,7 +70,7 @@ class CascadeLandmarker(Storable):
                 for photo, truth in batch:
                     start = self._displaced(truth, stage, shapes, random)
                     features, pose, shape = self.look(photo, start, stage.zoom, stage.bank)
-                    rows.append(np.append(features, pose.to_frame(truth, (1, 1), 1) - shape))
+                    rows.append(np.append(features, pose.shape_of(truth) - shape))
                 seen.add(rows)
         self.weights_, self.offsets_ = [], []
         for seen in moments:
@@ -130,10 +131,11 @@ class CascadeLandmarker(Storable):
             one, other = shapes[random.integers(len(shapes), size=2)]
             error = 0.5 * (self.shape_ - shape) + random.normal(0, 0.7) * (one - other)
             start = shape + stage.shape_error * error + random.normal(0, 0.5, shape.shape)
-        return jittered(pose, *stage.pose_error * np.array([4, 7, 0.08]), random).place(start)
+        shift, angle, scale = stage.pose_error * DETECTOR_ERROR
+        return jittered(pose, shift, angle, scale, random).place(start)
 
 
 def _shape(points: np.ndarray, layout: Layout) -> tuple[Pose, np.ndarray]:
     """Split nodes into a pose and a shape, in frame pixels from the centre."""
     pose = Pose.from_inner_nodes(points, layout)
-    return pose, pose.to_frame(points, (1, 1), zoom=1)
+    return pose, pose.shape_of(points)

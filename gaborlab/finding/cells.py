@@ -66,12 +66,12 @@ class Background(Storable):
         count = sum(planes[0].size for planes in maps)
         self.mean_ = sum(planes.sum(axis=(1, 2)) for planes in maps) / count
         steps, total = np.arange(-REACH, REACH + 1), 0
+        mean = np.reshape(self.mean_, (CHANNELS, 1, 1))
         for planes in maps:  # correlations at all steps at once, by the Fourier transform
             shape = [fft.next_fast_len(size + REACH + 1, real=True) for size in planes.shape[1:]]
-            spectra = fft.rfft2(planes - self.mean_[:, None, None], shape)
-            total += fft.irfft2(spectra[:, None].conj() * spectra, shape)[
-                ..., steps[:, None], steps
-            ]
+            spectra = fft.rfft2(planes - mean, shape)
+            correlations = fft.irfft2(spectra[:, None].conj() * spectra, shape)
+            total += correlations[..., steps[:, None], steps]
         self.covariances_ = np.asarray(total / count)
         return self
 

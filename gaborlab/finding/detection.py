@@ -106,20 +106,17 @@ class GaussianDetector(Storable):
             return []
         sizes = range(max(0, _size(low)), max(0, _size(high)) + 1)
         if search.start is not None:
-            starts = [(search.start, math.nan)]
+            starts = [Detection(search.start, math.nan)]
         else:
             guesses = [
                 self._best(looks, Pose(0, 0, angle, _scale(size)), GLOBAL, everywhere=True)
                 for size in sizes[(len(sizes) - 1) % GLOBAL.scales :: GLOBAL.scales]
                 for angle in search.angles(GLOBAL.turns * self._degrees)
             ]
-            starts = sorted(guesses, key=lambda guess: -guess[1])[:3]
-        paths = []
-        for pose, score in starts:
-            coarse = self._refine(looks, pose, COARSE, sizes, search)
-            paths.append([Detection(pose, score), coarse])
-        path = max(paths, key=lambda path: path[-1].score)
-        return [*path, self._refine(looks, path[-1].pose, FINE, sizes, search)]
+            starts = sorted(guesses, key=lambda guess: -guess.score)[:3]
+        paths = [(one, self._refine(looks, one.pose, COARSE, sizes, search)) for one in starts]
+        first, second = max(paths, key=lambda path: path[1].score)
+        return [first, second, self._refine(looks, second.pose, FINE, sizes, search)]
 
     def detect(self, photo: Pyramid, search: Search) -> list[Detection]:
         """The one best face (Eq. 17)."""
@@ -131,6 +128,7 @@ class GaussianDetector(Storable):
 
     @property
     def _degrees(self) -> float:
+        """The angle from one estimator to the next."""
         return 180 / self.bank.directions / TURNS
 
     def _refine(
@@ -173,7 +171,8 @@ class GaussianDetector(Storable):
         distance = _distances(
             looks[octave], cells, np.rint(offsets).astype(int), mean, 1 / variance
         )
-        return -distance / mean.size - self.log_variance * np.log(variance).mean()
+        penalty = np.log(variance).mean() if self.log_variance else 0
+        return -distance / mean.size - penalty
 
 
 class _Looks(dict):
@@ -189,18 +188,22 @@ class _Looks(dict):
 
 
 def _scale(size: int) -> float:
+    """The scales are numbered: size 0 is scale 0.5, and each SCALES sizes double it."""
     return 2 ** (size / SCALES - 1)
 
 
 def _size(scale: float) -> int:
+    """The number of the nearest scale."""
     return max(0, round(SCALES * (math.log2(scale) + 1)))
 
 
 def _octave(scale: float) -> int:
+    """How often the photo is halved to bring this scale below 1."""
     return _size(scale) // SCALES
 
 
 def _grid(columns: range, rows: range) -> np.ndarray:
+    """Every (column, row), row by row: (n, 2)."""
     cells = np.empty((len(rows), len(columns), 2), np.int64)
     cells[..., 0], cells[..., 1] = columns, np.array(rows)[:, None]
     return cells.reshape(-1, 2)

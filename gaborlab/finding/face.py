@@ -1,7 +1,7 @@
 """A face in a photo: its landmarks, its pose, and the Gabor graph made from them."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -31,7 +31,7 @@ class Face(Storable):
     rounds: np.ndarray  # (r, n, 2) the landmarks at the start and after each round of the search
     cutout: np.ndarray  # the photo around the face
     origin: tuple[int, int, int]  # the cut-out's left and top in the photo, and its pixels' size
-    bank: GaborBank = field(default=DEFAULT_BANK)
+    bank: GaborBank = DEFAULT_BANK
     noise: bool = False  # whether noise, as in GW, or the edge fills the frame past the photo
     warped: bool = True  # whether the graph lies in the aligned frame or in the photo
 

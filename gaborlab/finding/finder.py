@@ -142,6 +142,7 @@ class FaceFinder(Storable):
         if search.start is not None:
             as_points([search.start.x, search.start.y], photo.shape)
         pixels = photo.octave(0)
+        # One row settles it for nearly every photo, without a pass over all the pixels.
         blank = (pixels[len(pixels) // 2] == pixels[0, 0]).all() and np.ptp(pixels) == 0
         return [] if blank else self.detector.detect(photo, search)
 

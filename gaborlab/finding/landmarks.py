@@ -52,13 +52,13 @@ class LocalSearch(Storable):
         raise NotImplementedError
 
     def edge_scores(self, places: np.ndarray, points: np.ndarray) -> np.ndarray:
-        """How well places (nodes, m, 2) suit each node while the others stay at `points`."""
+        """S_δ (Eq. 23) of each node at `places` (nodes, m, 2), with the others at `points`."""
         node, neighbour = self.links_.T
         mean, weight = self.edges_.mean_, self._edge_weights()
+        target = points[neighbour] + mean  # where each link would put its node
+        average = (node == np.arange(len(points))[:, None]) / np.bincount(node)[node]  # 1 / E_l
         # A sum of parabolas is a parabola: Σ w (p - t)² = p² Σ w - 2 p Σ w t + Σ w t².
-        belongs = (node == np.arange(len(points))[:, None]) / np.bincount(node)[node]
-        target = points[neighbour] + mean
-        a, b, c = ((belongs @ (weight * target**power))[:, None] for power in range(3))
+        a, b, c = ((average @ (weight * target**power))[:, None] for power in range(3))
         return -0.5 * ((a * places - 2 * b) * places + c) @ [1, 1]
 
     def search(self, aligned: ArrayLike, start: np.ndarray, reach: int | None = None) -> np.ndarray:
@@ -72,7 +72,8 @@ class LocalSearch(Storable):
         texture = self.node_scores(responses[places[..., 1], places[..., 0]])
         rounds = [np.asarray(start, float)]
         for done in range(self.rounds):
-            scores = texture + done / self.rounds * self.edge_scores(places, points)
+            c = done / self.rounds
+            scores = texture + c * self.edge_scores(places, points)  # Eq. 24
             distance = np.abs(places - points[:, None])
             scores[np.maximum(distance[..., 0], distance[..., 1]) > self.step] = -np.inf
             points = places[nodes, scores.argmax(axis=1)]  # all nodes move at once
@@ -86,9 +87,11 @@ class LocalSearch(Storable):
         return pose.to_photo(self.search(photo.view(pose, FRAME, noise=True), start)), pose
 
     def _learn(self, jets: np.ndarray) -> None:
+        """Learn what `node_scores` needs from normalised jets, (faces, nodes, J)."""
         raise NotImplementedError
 
     def _edge_weights(self) -> np.ndarray:
+        """What stands for 1 / σ² in Eq. 23, for each link's x and y: (links, 2)."""
         raise NotImplementedError
 
 
@@ -103,14 +106,12 @@ class GaussianLandmarker(LocalSearch):
         self.mean_phases_ = np.angle(jets.mean(axis=0))  # Eq. 20
         spread = (_phase_errors(jets, self.mean_phases_) ** 2 * magnitudes).sum(axis=0)
         weight = (len(jets) - 1) * np.maximum(self.magnitudes_.mean_, 1e-9)
-        self.phase_variances_ = shrink(spread / weight, 0)  # Eq. 21
+        self.phase_variances_ = shrink(spread / weight, 0)  # Eq. 21, kept above 0
 
     def node_scores(self, jets: np.ndarray, phase: bool = True) -> np.ndarray:
         """S_φ (Eq. 22), with phase differences wrapped; without `phase`, its first term only."""
-        mean, variance = (
-            self.magnitudes_.mean_.astype("f4"),
-            self.magnitudes_.variance_.astype("f4"),
-        )
+        mean = self.magnitudes_.mean_.astype(np.float32)
+        variance = self.magnitudes_.variance_.astype(np.float32)
         magnitudes = normalize(np.abs(jets))
         total = (magnitudes - mean[:, None]) ** 2 @ (1 / variance[..., None])
         if phase:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gaborlab.checks import as_image
+from gaborlab.checks import as_image, require_found
 from gaborlab.gabor.geometry import move, similarity_matrix, turn_image
 from gaborlab.gabor.jets import interpolate_jets, normalize
 from gaborlab.gabor.layout import Layout, layout_for
@@ -87,19 +87,13 @@ def _turned(points: np.ndarray, angle: float, scale: float) -> np.ndarray:
 
 def as_graphs(items: Any) -> list[Graph]:
     """Graphs or faces (or a single one) as a list of graphs that share a layout and a bank."""
-    if isinstance(getattr(items, "graph", items), Graph):
-        items = [items]
-    if isinstance(items, str) or not hasattr(items, "__iter__"):
+    if isinstance(getattr(items, "graph", items), Graph | str) or not hasattr(items, "__iter__"):
         items = [items]
     graphs = [getattr(item, "graph", item) for item in items]
     if not graphs:
         raise ValueError("Got no graphs or faces: pass at least one.")
     for position, graph in enumerate(graphs):
-        if graph is None:
-            raise ValueError(
-                f"Item {position} is None, which means that no face was found there: leave it "
-                "out (with its label), or find it with best_guess=True."
-            )
+        require_found(graph, position)
         if not isinstance(graph, Graph):
             raise TypeError(
                 f"Expected graphs or faces, but item {position} is a {type(graph).__name__}. For "

@@ -11,6 +11,7 @@ from scipy import fft
 
 from gaborlab.checks import as_image, as_points
 from gaborlab.gabor.bands import Band, Windows
+from gaborlab.gabor.borders import check_border, extend, pad
 from gaborlab.storage import Storable
 
 MAX_TRANSFORM_BYTES = 2**30  # 3.3 megapixels with 40 wavelets
@@ -137,14 +138,14 @@ class GaborBank(Storable):
 
     def _bands(self, pixels: np.ndarray, border: str, stride: int = 1) -> Iterator[Band]:
         """Each level's band. A level is padded only as far as its wavelets reach."""
-        _check_border(border)
+        check_border(border)
         periodic = border == "wrap" and not any(size % stride for size in pixels.shape)
         margin = 0
         pixels = pixels - pixels.mean()  # the wavelets ignore the mean, and float32 stays precise
         for level in range(self.levels):
             if not periodic:
                 margin = stride * math.ceil(self._reach(level) / stride)
-                spectrum = fft.fft2(_pad(pixels, margin, border, stride), norm="forward")
+                spectrum = fft.fft2(pad(pixels, margin, border, stride), norm="forward")
             elif level == 0:
                 spectrum = fft.fft2(pixels, norm="forward")
             y, x = (_windows(self, level, spectrum.shape[axis], axis) for axis in (0, 1))
@@ -152,7 +153,7 @@ class GaborBank(Storable):
 
     def _pieces(self, pixels: np.ndarray, xy: np.ndarray, border: str) -> Iterator[tuple]:
         """(indices of points, image around them, its origin, its border), tile by tile."""
-        _check_border(border)
+        check_border(border)
         if pixels.size <= 2 * TILE**2:
             yield np.arange(len(xy)), pixels, 0, border
             return
@@ -162,7 +163,7 @@ class GaborBank(Storable):
             origin = xy[chosen].min(axis=0).astype(int) - reach
             sizes = xy[chosen].max(axis=0).astype(int) + reach + 2 - origin
             columns, rows = (
-                _extend(start, fft.next_fast_len(size, real=True), limit, border)
+                extend(start, fft.next_fast_len(size, real=True), limit, border)
                 for start, size, limit in zip(origin, sizes, pixels.shape[::-1], strict=True)
             )
             yield chosen, pixels[np.ix_(rows, columns)], origin, "wrap"
@@ -187,24 +188,3 @@ def _windows(bank: GaborBank, level: int, size: int, axis: int) -> Windows:
     factors = _factors(step * (first[:, None] + np.arange(length)), k[:, None], width)
     factors[factors < 1e-8] = 0  # tiny floats are slow
     return Windows(first, np.ascontiguousarray(factors.swapaxes(0, 1), np.float32))
-
-
-def _check_border(border: str) -> None:
-    if border not in ("reflect", "wrap"):
-        raise ValueError(f'border is "reflect" or "wrap"; got {border!r}.')
-
-
-def _extend(start: int, count: int, size: int, border: str) -> np.ndarray:
-    """The pixels that positions start … start + count - 1 show, on an axis of `size` pixels."""
-    period = size if border == "wrap" else max(2 * size - 2, 1)
-    positions = np.arange(start, start + count) % period
-    return np.where(positions < size, positions, period - positions)
-
-
-def _pad(pixels: np.ndarray, margin: int, border: str, stride: int) -> np.ndarray:
-    """Add at least `margin` pixels all round, up to a size at which the FFT is fast."""
-    for axis in (1, 0):
-        size = pixels.shape[axis]
-        padded = stride * fft.next_fast_len(math.ceil((size + 2 * margin) / stride), real=True)
-        pixels = pixels.take(_extend(-margin, padded, size, border), axis)
-    return pixels

@@ -1,7 +1,6 @@
 from .anova import condition_variance as condition_variance
 from .anova import f_values as f_values
 from .anova import f_weights as f_weights
-from .anova import suppress_background as suppress_background
 from .bic import BIC as BIC
 from .comparisons import COMPARISONS as COMPARISONS
 from .comparisons import compare as compare
@@ -25,5 +24,6 @@ from .rivals import Fisherfaces as Fisherfaces
 from .rivals import GaborFisherfaces as GaborFisherfaces
 from .rivals import SubspaceBIC as SubspaceBIC
 from .similarity import GraphSimilarity as GraphSimilarity
+from .suppression import suppress_background as suppress_background
 from .weighted import WeightedSimilarity as WeightedSimilarity
 from .whitening import Whitening as Whitening

@@ -90,7 +90,10 @@ class BIC(Storable):
         A typical member of a class lies at 1 for each comparison function. The score is the
         second distance less the first.
         """
-        return self._mix(probes, gallery, 1, 0), self._mix(probes, gallery, 0, 1)
+        return (
+            self._mix(probes, gallery, intrapersonal=1, extrapersonal=0),
+            self._mix(probes, gallery, intrapersonal=0, extrapersonal=1),
+        )
 
     def outliers(self, probes: Any, gallery: Any, limit: float = 3.0) -> np.ndarray:
         """Which pairs are like neither class (§2.2), as when one graph is not on a face.
@@ -111,7 +114,10 @@ class BIC(Storable):
     def _mix(
         self, probes: Any, gallery: Any, intrapersonal: float, extrapersonal: float
     ) -> np.ndarray:
-        """A weighted sum of the two distances, as one parabola in d = x - μ_I a component."""
+        """`intrapersonal` × mean (x - μ_I)² / σ_I² + `extrapersonal` × mean (x - μ_E)² / σ_E².
+
+        Both terms are parabolas in d = x - μ_I, so one pass over the pairs gives their sum.
+        """
         probes, gallery = self._checked(probes, gallery)
         scores = np.zeros((len(probes), len(gallery)), np.float32)
         for comparison, same, different in self._classes():
@@ -133,5 +139,6 @@ class BIC(Storable):
         return probes, gallery
 
     def _classes(self) -> zip:
+        """Each comparison function with its intrapersonal and its extrapersonal Gaussian."""
         comparisons = as_comparisons(self.comparison)
         return zip(comparisons, self.intrapersonal_, self.extrapersonal_, strict=True)

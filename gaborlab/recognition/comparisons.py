@@ -60,7 +60,7 @@ class Comparison:
     measure: int
     values: Callable[[Graph], np.ndarray]
     separately: bool = False  # is each value a component of its own?
-    symmetric = True
+    symmetric = True  # is x the same for either order of the two graphs?
 
     def features(self, graphs: Sequence[Graph]) -> np.ndarray:
         """(graphs, components, values)."""
@@ -68,6 +68,7 @@ class Comparison:
         return stacked.reshape(len(graphs), -1, 1) if self.separately else stacked
 
     def as_columns(self, features: np.ndarray) -> np.ndarray:
+        """Features in the order that `measure_block` takes its columns in."""
         return np.ascontiguousarray(features.transpose(1, 2, 0))
 
     def blocks(self, rows: np.ndarray, columns: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
@@ -124,7 +125,7 @@ def _edge_lengths(graph: Graph) -> np.ndarray:
     return np.hypot(*_edges(graph).T)
 
 
-COMPARISONS = {
+COMPARISONS = {  # S_a is Eq. 11, D_C Eq. 27, D_ψ Eq. 25-26, D_L Eq. 28-29, and D_E Eq. 30
     "cosine": Comparison("S_a", PRODUCT, _magnitudes),
     "canberra": Comparison("D_C", CANBERRA, _magnitudes),
     "wavelet": Comparison("D_ψ", CANBERRA, _magnitudes, separately=True),

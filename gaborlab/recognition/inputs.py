@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from gaborlab.checks import as_labels
+from gaborlab.checks import as_labels, require_found
 from gaborlab.gabor.graph import Graph, as_graphs
 
 
@@ -14,7 +14,7 @@ def as_probes_and_gallery(probes: Any, gallery: Any) -> tuple[Sequence[Graph], S
     """Both as graphs of one layout and bank. One list given twice stays one list."""
     rows = as_graphs(probes)
     columns = rows if gallery is probes else as_graphs(gallery)
-    as_graphs([rows[0], columns[0]])
+    as_graphs([rows[0], columns[0]])  # raises if their layouts or banks differ
     return rows, columns
 
 
@@ -61,11 +61,7 @@ def describe_each(faces: Any, describe: Callable[[Any], np.ndarray]) -> list[np.
 
 def require_pixels(face: Any, position: int) -> None:
     """Raise if item `position` is a face that was not found, or only a graph."""
-    if face is None:
-        raise ValueError(
-            f"Item {position} is None, which means that no face was found there: leave it "
-            "out (with its label), or find it with best_guess=True."
-        )
+    require_found(face, position)
     if isinstance(face, Graph):
         raise TypeError(
             f"Item {position} is a graph, but this method needs pixels: pass the faces "

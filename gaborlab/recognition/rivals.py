@@ -22,13 +22,6 @@ from gaborlab.subspace import SubspaceGaussian, principal_axes, unit_rows
 CROP = np.s_[40:184, 28:140]  # of the aligned frame: forehead to chin, cheek to cheek
 
 
-def _pixels(crop: np.ndarray) -> np.ndarray:
-    """The crop at half size, with mean 0 and variance 1."""
-    height, width = crop.shape[0] // 2, crop.shape[1] // 2
-    small = crop[: 2 * height, : 2 * width].reshape(height, 2, width, 2).mean(axis=(1, 3))
-    return (small - small.mean()) / (small.std() + np.float32(1e-9))
-
-
 def _require_same_size(*sizes: int) -> None:
     if len(set(sizes)) > 1:
         raise ValueError(
@@ -41,8 +34,10 @@ class Rival(Storable):
     """What the rivals share: a row of features from the middle of each aligned face."""
 
     def features(self, crop: np.ndarray) -> np.ndarray:
-        """The features of one crop: its pixels, unless a rival says otherwise."""
-        return _pixels(crop)
+        """Unless a rival says otherwise, the crop at half size, with mean 0 and variance 1."""
+        height, width = crop.shape[0] // 2, crop.shape[1] // 2
+        small = crop[: 2 * height, : 2 * width].reshape(height, 2, width, 2).mean(axis=(1, 3))
+        return (small - small.mean()) / (small.std() + np.float32(1e-9))
 
     def describe(self, faces: Any) -> list[np.ndarray]:
         """Each face's features. `fit` and `scores` take these in place of faces, to save time."""

@@ -44,6 +44,7 @@ class GraphSimilarity(Storable):
         rows = comparison.features(probes)
         columns = rows if gallery is probes else comparison.features(gallery)
         scores = np.zeros((len(probes), len(gallery)), np.float32)
-        polynomial = np.tile([0, -1 if distance else 1, 0], (len(with_itself), 1))
+        centre, linear, square = 0, -1 if distance else 1, 0  # so the score is ±Σ x
+        polynomial = np.tile([centre, linear, square], (len(with_itself), 1))
         add_scores(scores, comparison, rows, columns, polynomial)
         return scores

@@ -119,6 +119,6 @@ class WeightedSimilarity(Storable):
             root = np.sqrt(weights)
             return unit_rows(rows * root) @ unit_rows(columns * root).T
         scores = np.zeros((len(rows), len(columns)), np.float32)
-        polynomial = np.outer(weights, [0, -1, 0])
+        polynomial = np.outer(weights, [0, -1, 0])  # only linear terms: -Σ w·x
         add_scores(scores, COMPARISONS["wavelet"], rows[..., None], columns[..., None], polynomial)
         return scores
