@@ -93,7 +93,8 @@ def kmh_table4(
         methods["other weights"] = _weights(as_study(other), exponent=exponents[1])
     methods["reciprocal weights"] = _weights(source, exponent=-exponents[0])
     versus = [*((name, "no weights") for name in methods), ("own weights", "other weights")]
-    table = study.rates(methods, ["method"], versus, far=[], **({"train": 0} if source else {}))
+    options: dict[str, Any] = {"train": 0} if source else {}
+    table = study.rates(methods, ["method"], versus, far=[], **options)
     if source is study:
         table.loc[table["method"].isin(["own weights", "reciprocal weights"]), "note"] = SEEN
     return table
@@ -112,7 +113,7 @@ def kmh_table5(
         for end in ("best", "worst")
         for count in (None, *counts)
     }
-    options = {"train": 0} if source else {}
+    options: dict[str, Any] = {"train": 0} if source else {}
     versus = [("best", "worst"), *((str(count), "all") for count in counts)]
     table = study.rates(methods, ["method", "wavelets"], versus, far=[], **options)
     return table.assign(note=SEEN) if own is data else table
