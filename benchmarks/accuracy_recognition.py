@@ -7,7 +7,6 @@ describes the protocols. The peers need `pip install -e ".[peers]"` and dlib's 6
 from Debian's `libdlib-data` or wherever `DLIB_MODEL` points.
 """
 
-import os
 import sys
 from dataclasses import replace
 from functools import cache
@@ -18,9 +17,9 @@ import pandas as pd
 
 import gaborlab as gl
 from gaborlab.gabor.geometry import warp
+from gaborlab.locations import results_folder
 
 ROOT = Path(__file__).parents[1]
-DLIB_MODEL = os.environ.get("DLIB_MODEL", "/usr/share/dlib/shape_predictor_68_face_landmarks.dat")
 PEOPLE = np.repeat(np.arange(1, 41), 10)  # ORL's, in its order
 HALVES = {"odd": PEOPLE % 2 == 1, "even": PEOPLE % 2 == 0}
 
@@ -73,17 +72,17 @@ class OpenCV:
             self.model.train(crops, np.arange(len(crops), dtype=np.int32))
             rows, measure = self.model.getHistograms(), self.cv2.HISTCMP_CHISQR_ALT
             return -np.array([[self.cv2.compareHist(a, b, measure) for b in rows] for a in rows])
-        x = (
-            np.reshape(crops, (len(crops), -1)) - self.model.getMean()
-        ) @ self.model.getEigenVectors()
+        centred = np.reshape(crops, (len(crops), -1)) - self.model.getMean()
+        x = centred @ self.model.getEigenVectors()
         return -np.linalg.norm(x[:, None] - x, axis=2)
 
 
 def dlib_crops():
     """ORL as 92 x 112 crops, with the eyes that dlib finds at fixed places."""
     import dlib
+    from peers import dlib_models
 
-    detector, predictor = dlib.get_frontal_face_detector(), dlib.shape_predictor(DLIB_MODEL)
+    detector, predictor = dlib_models()
     crops = []
     for image in gl.datasets.orl().images:
         padded = np.pad(image, 30, "edge")
@@ -140,10 +139,8 @@ def thresholds():
             accepted, rejected = impostor >= model.threshold(far), genuine < model.threshold(far)
             yield "compare", people, *_rates(far, accepted, rejected)
     first = np.arange(400) % 10 == 0
-    for far in (
-        0.1,
-        0.01,
-    ):  # one half is enrolled with one photo each; the other half are strangers
+    # One half is enrolled with one photo each; the other half are strangers.
+    for far in (0.1, 0.01):
         named, missed = [], []
         for enrolled in HALVES.values():
             gallery = pick(rows, first & enrolled), PEOPLE[first & enrolled]
@@ -206,5 +203,5 @@ if __name__ == "__main__":
     for name in sys.argv[1:] or PARTS:
         measure, columns = PARTS[name]
         table = pd.DataFrame(measure(), columns=columns).round(3)
-        table.to_csv(ROOT / "data" / "results" / f"recognition_{name}.csv", index=False)
+        table.to_csv(results_folder() / f"recognition_{name}.csv", index=False)
         print(table.to_string(index=False), end="\n\n")

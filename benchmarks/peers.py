@@ -11,13 +11,14 @@ DLIB_MODEL = os.environ.get("DLIB_MODEL", "/usr/share/dlib/shape_predictor_68_fa
 
 
 @cache
-def _models():
+def dlib_models():
+    """The face detector and the 68-point landmarker."""
     return dlib.get_frontal_face_detector(), dlib.shape_predictor(DLIB_MODEL)
 
 
 def dlib_faces(pixels, angles=(0,), upsample=0, most=None):
     """The 68 landmarks of the faces that dlib finds in turns of an 8-bit image, best first."""
-    detector, predictor = _models()
+    detector, predictor = dlib_models()
     height, width = pixels.shape[:2]
     found = []
     for angle in angles:
