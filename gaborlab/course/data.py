@@ -51,6 +51,13 @@ def faces(data: FaceSet) -> list[Any]:
     ]
 
 
+def faces_and_people(data: FaceSet) -> tuple[list[Any], np.ndarray]:
+    """`faces(data)` and whose they are, without the photos that could not be read."""
+    found = faces(data)
+    kept = [row for row, face in enumerate(found) if face is not None]
+    return [found[row] for row in kept], data.people[kept]
+
+
 def portraits(source: str | os.PathLike, people: int = 2) -> list[Any]:
     """The `Face` in each person's first photo. Synthetic ones are frontal, neutral and sharp."""
     upright = dict.fromkeys(["yaw", "pitch", "angle", "blur", "noise"], 0)

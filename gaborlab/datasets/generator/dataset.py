@@ -83,9 +83,7 @@ def synthetic(
         for take in range(images):
             rng = np.random.default_rng([*group, number, take, 1])
             wanted = vars(Shot()) | plan.photos[take % len(plan.photos)] | settings
-            chances = rng.random(
-                len(SETTINGS)
-            ).tolist()  # a number each, so settings are independent
+            chances = rng.random(len(SETTINGS)).tolist()  # one each, so settings are independent
             values = {n: _choose(n, wanted[n], c) for n, c in zip(SETTINGS, chances, strict=True)}
             shot = Shot(**values, seed=int(rng.integers(2**31)))
             sources.append(Drawing(model, (*group, number), population, shot, version))
