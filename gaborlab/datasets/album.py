@@ -104,7 +104,7 @@ class Album:
             return None
         if "landmarks" in state:
             rounds, pose = np.array([state["start"], state["landmarks"]]), Pose(*state["pose"])
-            pose = Pose.fit(pose.to_frame(rounds[0], (1, 1), zoom=1), rounds[1])  # follows them
+            pose = Pose.fit(pose.shape_of(rounds[0]), rounds[1])  # follows them
             return Face.cut(self.pyramid(entry), rounds, layout, pose)
         if entry.landmarks:
             return Face.from_landmarks(self.pyramid(entry).octave(0), entry.landmarks, layout)

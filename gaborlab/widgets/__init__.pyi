@@ -4,6 +4,7 @@ from .album import correct_faces as correct_faces
 from .controls import Button as Button
 from .controls import Choice as Choice
 from .controls import Drag as Drag
+from .controls import Memory as Memory
 from .controls import Photo as Photo
 from .controls import Point as Point
 from .controls import Slider as Slider
@@ -19,7 +20,6 @@ from .landmarks import edge_pull as edge_pull
 from .landmarks import landmark_search as landmark_search
 from .landmarks import node_scores as node_scores
 from .landmarks import turned_heads as turned_heads
-from .memory import Memory as Memory
 from .papers import published_or_improved as published_or_improved
 from .recognition import deciding_nodes as deciding_nodes
 from .recognition import harder_photo as harder_photo

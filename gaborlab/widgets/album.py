@@ -13,9 +13,8 @@ from gaborlab.datasets.album import Album, Entry
 from gaborlab.finding.alignment import Pose
 from gaborlab.finding.face import Face
 from gaborlab.plots.pairs import EVIDENCE
-from gaborlab.widgets.controls import Button, Drag, Photo, Point, Slider, Text, Upload
+from gaborlab.widgets.controls import Button, Drag, Memory, Photo, Point, Slider, Text, Upload
 from gaborlab.widgets.explorer import Explorer
-from gaborlab.widgets.memory import Memory
 
 COLUMNS, ROWS, TILE, CAPTION = 8, 2, 100, 32  # of a page of photos; sizes in pixels
 WHOLE, CLOSE = (480, 370), (320, 370)  # width and height of the two views of a photo
@@ -128,9 +127,8 @@ def correct_faces(album: Album) -> Explorer:
             plots.box(pose, ax[0], plots.ORANGE if one is face else plots.SKY)
         if pick:
             plots.mark(pick, ax[0], plots.YELLOW, ls="-", ms=5)
-        title = album.problem(entry).capitalize() or _short(
-            album.person(entry) or "No name yet", 24
-        )
+        name = _short(album.person(entry) or "No name yet", 24)
+        title = album.problem(entry).capitalize() or name
         if face is None:
             plots.image(np.full(CLOSE[::-1], 0.95), ax[1], title)
             return
@@ -141,9 +139,8 @@ def correct_faces(album: Album) -> Explorer:
         plots.graph(points, ax[1], face.layout, edge_color=plots.SKY + "80", size=3.8)
 
     def on_pick(values: Values) -> Values:
-        if (entry := _selected(album, values["photo"])) and album.problem(
-            entry
-        ) != "cannot be read":
+        entry = _selected(album, values["photo"])
+        if entry and album.problem(entry) != "cannot be read":
             _, whole, face, *_ = look(entry)
             first, last = whole.to_photo(values["pick"], WHOLE, 1)
             near = {_distance(one, last): one for one in album.candidates(entry)}
@@ -264,4 +261,4 @@ def _short(text: str, room: int) -> str:
 
 def _distance(face: Face, point: Any) -> float:
     """From a face's centre to a point of the photo, in pixels of the aligned frame."""
-    return float(np.linalg.norm(face.pose.to_frame(point, (1, 1), zoom=1)))
+    return float(np.linalg.norm(face.pose.shape_of(point)))

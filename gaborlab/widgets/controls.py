@@ -133,6 +133,14 @@ class Button(Control):
 
 
 @dataclass
+class Memory(Control):
+    """A value without a widget, which buttons and drops set: the photo on show, for example."""
+
+    value: Any = None
+    label: str = " "
+
+
+@dataclass
 class Point(Control):
     """An (x, y) set by clicking or dragging in the axes numbered `panel`, in their units."""
 

@@ -16,6 +16,7 @@ from gaborlab.finding.search import Search
 from gaborlab.gabor.layout import layout_for
 from gaborlab.widgets.controls import Choice, Point, Slider
 from gaborlab.widgets.explorer import Explorer
+from gaborlab.widgets.nodes import nearest_node, node_title
 
 GAUSSIAN_SCORES = (0, 5)  # the ends of the colour bar for the published detector
 
@@ -33,9 +34,9 @@ def learned_jets(
         plots.colorbar(ax[2], "", (0, 0.2), ticks=[0, 0.1, 0.2])
 
     def draw(ax: Sequence[Axes], point: tuple[float, float]) -> None:
-        node = int(np.linalg.norm(nodes - point, axis=1).argmin())
+        node = nearest_node(nodes, point)
         plots.mark(nodes[node], ax[0], plots.SKY, ms=10)
-        ax[0].set_title(layout.names[node].replace("_", " ").capitalize())
+        ax[0].set_title(node_title(layout, node))
         plots.jet(mean[node], ax[1], title="Mean magnitude", limit=0.5)
         plots.jet(np.sqrt(variance[node]), ax[2], title="Standard deviation", limit=0.2)
         ax[2].set_ylabel("")

@@ -12,9 +12,9 @@ from gaborlab.datasets.generator import FaceModel, Shot, draw
 from gaborlab.finding.face import Face
 from gaborlab.finding.finder import FaceFinder
 from gaborlab.finding.landmarks import GaussianLandmarker
-from gaborlab.widgets.controls import Choice, Drag, Point, Slider
+from gaborlab.widgets.controls import Choice, Drag, Memory, Point, Slider
 from gaborlab.widgets.explorer import Explorer
-from gaborlab.widgets.memory import Memory
+from gaborlab.widgets.nodes import nearest_node, node_title
 
 REACH = 18  # pixels around a node at which it is scored
 OFFSETS = np.indices((2 * REACH + 1,) * 2).T - REACH  # (rows, columns, 2), each (x, y)
@@ -68,7 +68,7 @@ def landmark_search(face: Face, landmarker: GaussianLandmarker) -> Explorer:
         return landmarker.search(image, start, reach=landmarker.step * count)
 
     def held(drag: Any, dropped: Any, done: int) -> int:
-        return int(np.linalg.norm(search(dropped)[done] - drag[0], axis=1).argmin())
+        return nearest_node(search(dropped)[done], drag[0])
 
     def backdrop(ax: Sequence[Axes]) -> None:
         plots.image(image, ax[0], "Drag a node")
@@ -87,13 +87,11 @@ def landmark_search(face: Face, landmarker: GaussianLandmarker) -> Explorer:
         plots.moves(rounds[0], rounds[done], ax[1])
         ax[1].set_title(f"Round {done}: c = {(done - 1) / count:.2f}" if done else "The start")
         errors = np.linalg.norm(rounds - face.graph.points, axis=2)
-        groups = {_name(face, dropped[0]): [dropped[0]]} if dropped else parts
-        for name, nodes in groups.items():
-            curve = errors[:, nodes].mean(axis=1)
+        groups = {node_title(face.layout, dropped[0]): [dropped[0]]} if dropped else parts
+        curves = {name: errors[:, nodes].mean(axis=1) for name, nodes in groups.items()}
+        for name, curve in curves.items():
             ax[2].plot(curve[: done + 1], marker="o", label=name)
-        ax[2].set_ylim(
-            0, 1.45 * max(errors[:, nodes].mean(axis=1).max() for nodes in groups.values()) + 0.1
-        )
+        ax[2].set_ylim(0, 1.45 * np.max(list(curves.values())) + 0.1)
         ax[2].legend(loc="upper right")
 
     def on_drop(values: dict[str, Any]) -> dict[str, Any]:
@@ -168,16 +166,12 @@ def _four_panels(draw: Any, face: Face, points: np.ndarray, node: str, **more: A
 
 def _select(face: Face, points: np.ndarray, point: tuple[float, float], ax: Axes) -> int:
     """The node nearest to a click, which gets a frame and gives the panel its title."""
-    node = int(np.linalg.norm(points - point, axis=1).argmin())
+    node = nearest_node(points, point)
     corners = OFFSETS[[0, 0, -1, -1, 0], [0, -1, -1, 0, 0]]
     plots.mark(points[node] + corners, ax, plots.SKY, marker="", ls="-")
-    ax.set_title(_name(face, node))
+    ax.set_title(node_title(face.layout, node))
     return node
 
 
 def _square(values: np.ndarray) -> np.ndarray:
     return values.reshape(OFFSETS.shape[:2])
-
-
-def _name(face: Face, node: int) -> str:
-    return plots.plain(face.layout.names[node].replace("_", " ").capitalize())

@@ -16,6 +16,7 @@ from gaborlab.recognition.anova import as_features
 from gaborlab.recognition.inputs import require_pixels
 from gaborlab.widgets.controls import Choice, Point, Slider, Toggle
 from gaborlab.widgets.explorer import Explorer
+from gaborlab.widgets.nodes import nearest_node, node_title
 
 # For each condition, the strengths that are photographed, and the two photos at a strength.
 CHANGES: dict[str, tuple[range, Callable[[int], list[dict[str, Any]]]]] = {
@@ -113,12 +114,12 @@ def f_of_wavelet(faces: Sequence[Any], people: Any) -> Explorer:
         ax[2].set_ylim(0, 1.05)
 
     def draw(ax: Sequence[Axes], level: int, direction: float, point: tuple[float, float]) -> None:
-        node = int(np.linalg.norm(points - point, axis=1).argmin())
+        node = nearest_node(points, point)
         wavelet = level * bank.directions + round(direction / step)
         plots.wavelet(bank.kernel(wavelet, 65), ax[0], title="The wavelet")
         plots.node_values(points, f[:, wavelet], ax[1], limits)
         plots.mark(points[node], ax[1], ms=16, mfc="none", mec=plots.SKY, mew=2.5, zorder=4)
-        name = plots.plain(face.layout.names[node].replace("_", " ").capitalize())
+        name = node_title(face.layout, node)
         values, title = magnitudes[:, node, wavelet], f"{name}: F = {f[node, wavelet]:.1f}"
         plots.by_person(values / values.max(), people, ax[2], title, "Magnitude ÷ the largest")
 
