@@ -127,6 +127,14 @@ def test_no_image_meets_itself():
     assert result.table.rate.max() < 0.1
 
 
+def test_a_pair_that_meets_in_both_orders_counts_once():
+    vectors, people = population(noise=0.01)
+    result = gl.evaluate(nearness, vectors, people, gallery="all", splits=1)
+    verified = row(result, "VR at 0.1% FAR")
+    assert (verified.total, verified.impostors) == (30 * 3, 90 * 87 // 2)
+    assert verified.low == pytest.approx(0.025 ** (1 / 30))  # 30 people, not 90 photos
+
+
 def test_a_face_not_found_is_a_failure():
     vectors, people = population(noise=0.01)
     faces = [None if index in (1, 3) else vector for index, vector in enumerate(vectors)]

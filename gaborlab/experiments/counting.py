@@ -5,7 +5,7 @@ of times that they were drawn, so a pair of two people weighs the product of the
 no score is computed twice. A score of NaN means that a face of the pair was not found.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -19,7 +19,8 @@ class Trial:
     scores: np.ndarray
     probes: np.ndarray
     gallery: np.ndarray
-    pairs: np.ndarray
+    pairs: np.ndarray  # the pairs that count, each once
+    ranked: np.ndarray | None = None  # the same, in both orders where they meet in both
 
     @cached_property
     def mated(self) -> tuple[np.ndarray, np.ndarray]:
@@ -41,6 +42,8 @@ class Trial:
 
         A person counts by their best gallery image. A tie is lost, and so is a face not found.
         """
+        if self.ranked is not None:
+            return replace(self, pairs=self.ranked, ranked=None).ranks()
         rows = np.unique(self.mated[0])
         own = np.full(len(self.probes), -np.inf, self.scores.dtype)
         np.maximum.at(own, self.mated[0], self.genuine())

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -43,7 +44,8 @@ def evaluate(
         graphs, vectors), with `people`. None is a face not found: it counts as a failure.
     train, gallery, splits: `splits` times, train on this fraction or number of the people,
         enrol `gallery` random images of each other person, and probe with the rest.
-        `gallery="all"` probes with each test image against all the others.
+        `gallery="all"` probes with each test image against all the others; for verification,
+        each pair counts once.
     roles: instead, one fixed split: "train", "gallery", "probe" or "test" (the last two at
         once) for each face, or the name of such a column. A column `role` is used unasked.
     mask: True for the (probe, gallery) pairs that count, as in FRGC's ROC III. Without roles
@@ -60,7 +62,7 @@ def evaluate(
     ...     return -np.linalg.norm(np.array(probes)[:, None] - np.array(gallery), axis=2)
     >>> evaluate(nearness, vectors, people)
                    VR at 0.1% FAR               rank 1
-    nearness  100.0% (95.5-100.0)  100.0% (95.5-100.0)
+    nearness  100.0% (91.2-100.0)  100.0% (91.2-100.0)
     """
     if hasattr(faces, "table") and hasattr(faces, "people"):
         if roles is None and isinstance(splits, int) and "role" in faces.table:
@@ -88,7 +90,7 @@ def evaluate(
     else:
         chosen = list(splits)
     tested, note = _check_splits(chosen, codes, labels, allow_seen)
-    pairs = [split.pairs() for split in chosen]
+    pairs = [(split.distinct_pairs(), split.pairs()) for split in chosen]
 
     trials: dict[str, list[Trial]] = {}
     about = {}
@@ -101,7 +103,7 @@ def evaluate(
             trials[name], about[name] = [], label | {"not_found": lost, "note": note}
             matrices = _scores(name, method, items, found, labels[codes], chosen)
             for split, compared, scores in zip(chosen, pairs, matrices, strict=True):
-                trial = Trial(scores, codes[split.probes], codes[split.gallery], compared)
+                trial = Trial(scores, codes[split.probes], codes[split.gallery], *compared)
                 trials[name].append(trial)
                 progress.update()
     return Evaluation(trials, about, chosen, draw_people(tested, resamples, rng), fars, tops)
@@ -188,9 +190,9 @@ def _variants(named: dict, sweep: Mapping | None) -> Iterator[tuple[str, dict, A
 def _extract_again(faces: list, setting: str, value: Any) -> list:
     if not all(face is None or hasattr(face, "graph_with") for face in faces):
         raise TypeError(f"Sweeping {setting} needs faces, which keep their image, not graphs.")
-    bank = gl.GaborBank() if setting == "size" else gl.GaborBank(**{setting: value})
-    size = {"size": value} if setting == "size" else {}
-    return [None if face is None else face.graph_with(bank, **size) for face in faces]
+    if setting == "size":
+        return [face and face.graph_with(size=value) for face in faces]
+    return [face and face.graph_with(replace(face.bank, **{setting: value})) for face in faces]
 
 
 def _scores(

@@ -58,9 +58,9 @@ class Evaluation:
         with np.errstate(invalid="ignore"):
             rates = self._rates[name, measure] = successes / total
         low, high = _interval(rates)
-        probes = len(self.splits[0].probes)
-        if rates[0] in (0, 1):  # all resamples agree, so use the exact binomial bound
-            margin = 1 - 0.025 ** (1 / min(probes, counts[0, 1, 0]))
+        if rates[0] in (0, 1):  # all resamples agree, so use the exact binomial bound for people
+            first = self._trials[name][0]
+            margin = 1 - 0.025 ** (1 / len(np.unique(first.probes[first.mated[0]])))
             low, high = (0, margin) if rates[0] == 0 else (1 - margin, 1)
         each = counts[:, 0, 0] / counts[:, 1, 0]
         notes = filter(None, [self._labels[name]["note"], note])

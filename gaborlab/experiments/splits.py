@@ -25,6 +25,14 @@ class Split:
         distinct = self.probes[:, None] != self.gallery
         return distinct if self.mask is None else distinct & self.mask
 
+    def distinct_pairs(self) -> np.ndarray:
+        """`pairs`, with two images that meet in both orders counted once."""
+        pairs = self.pairs()
+        _, rows, columns = np.intersect1d(self.probes, self.gallery, return_indices=True)
+        both = pairs[np.ix_(rows, columns)]
+        pairs[np.ix_(rows, columns)] = both & ~np.tril(both.T)
+        return pairs
+
 
 def random_split(
     people: np.ndarray, train: float, gallery: int | str, rng: np.random.Generator
