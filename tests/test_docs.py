@@ -1,6 +1,8 @@
 """The manual's Python examples run, and its links lead somewhere."""
 
+import contextlib
 import doctest
+import pkgutil
 import re
 import shutil
 import tomllib
@@ -65,6 +67,26 @@ def test_examples_run(page, reader_files, tmp_path, monkeypatch, request):
 def test_links_lead_to_files(page):
     targets = re.findall(r"\]\((?!\w+:)([^)#\s]+)", EXAMPLE.sub("", text(page)))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def exists(word):
+    """Is this a make target, a path, or a name in the package?"""
+    if word.startswith("make "):
+        return bool(re.search(rf"^{word[5:]}:", text(ROOT / "Makefile"), re.MULTILINE))
+    if "/" in word or word.endswith((".py", ".pyi")):
+        return any(any(folder.glob(word)) for folder in (ROOT, ROOT / "gaborlab"))
+    for package in ("gaborlab", "gaborlab.datasets", "gaborlab.experiments", "gaborlab.widgets"):
+        with contextlib.suppress(AttributeError, ImportError):
+            pkgutil.resolve_name(f"{package}.{word}")
+            return True
+    return False
+
+
+def test_the_architecture_names_only_what_exists():
+    words = re.findall(r"`([^`\n]+)`", text(ROOT / "docs" / "architecture.md"))
+    assert len(words) > 50
+    assert [word for word in words if not exists(word)] == []
+    assert not any(map(exists, ["BIC.forget", "gabor/none.py", "make nothing"]))
 
 
 def test_conda_gets_what_pip_gets():

@@ -1,7 +1,6 @@
-"""Saving and loading: whole, atomic, without code, and in every released format."""
+"""Saving and loading: whole, atomic and without code."""
 
 import json
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,7 +12,6 @@ import gaborlab as gl
 from gaborlab.storage import atomic_write, fingerprint
 
 IMAGE = data.astronaut()[:256, 100:356]
-FORMAT_1 = Path(__file__).parent / "files" / "format_1.npz"
 
 
 @pytest.mark.parametrize("published", [False, True])
