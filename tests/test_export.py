@@ -68,3 +68,15 @@ def test_mistakes_lose_nothing(tmp_path):
     with pytest.raises(TypeError, match="DataFrame"):
         gl.save_table([1, 2], tmp_path / "b.md")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+
+
+def test_an_evaluation_saves_its_summary_with_notes_below_the_table(tmp_path):
+    def nearness(probes, gallery):
+        return [[-abs(probe - other) for other in gallery] for probe in probes]
+
+    people = [0, 0, 1, 1, 2, 2, 3, 3]
+    result = gl.evaluate({"near": nearness}, people, people, splits=1)
+    table, notes = gl.save_table(result, tmp_path / "r.tex").read_text().split(r"\bottomrule")
+    assert "near$^{1}$ & too few pairs" in table
+    assert "add people" in notes
+    assert "add people" not in table

@@ -27,7 +27,7 @@ LATEX = {
 def save_table(
     table: Any, path: str | os.PathLike, digits: int = 3, overwrite: bool = False
 ) -> Path:
-    """Save a DataFrame as .tex (booktabs), .md or .csv.
+    """Save a DataFrame, or the summary of an evaluation, as .tex (booktabs), .md or .csv.
 
     The first two show at least `digits` significant digits; CSV keeps them all.
     """
@@ -46,13 +46,26 @@ def save_table(
 
 
 def to_latex(table: Any, digits: int = 3) -> str:
-    r"""A `tabular` for a document that has `\usepackage{booktabs}`."""
+    r"""A `tabular` for a document that has `\usepackage{booktabs}`.
+
+    A column `note` would run off the page, so it becomes numbered footnotes.
+    """
     rows, numeric = _cells(table, digits)
     escapes = str.maketrans(LATEX)
-    header, *body = (" & ".join(cell.translate(escapes) for cell in row) + r" \\" for row in rows)
+    rows = [[cell.translate(escapes) for cell in row] for row in rows]
+    numbers: dict[str, int] = {}
+    if "note" in rows[0][1:]:
+        column = rows[0].index("note", 1)
+        del numeric[column], rows[0][column]
+        for row in rows[1:]:
+            if note := row.pop(column):
+                row[0] += f"$^{{{numbers.setdefault(note, len(numbers) + 1)}}}$"
+    wide = rf"\multicolumn{{{len(numeric)}}}{{p{{0.8\linewidth}}}}"
+    notes = [rf"{wide}{{\footnotesize $^{{{n}}}$ {note}}} \\" for note, n in numbers.items()]
+    header, *body = (" & ".join(row) + r" \\" for row in rows)
     columns = "".join("r" if right else "l" for right in numeric)
     lines = [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", header, r"\midrule", *body]
-    return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", ""])
+    return "\n".join([*lines, r"\bottomrule", *notes, r"\end{tabular}", ""])
 
 
 def to_markdown(table: Any, digits: int = 3) -> str:
@@ -81,6 +94,8 @@ def to_csv(table: Any) -> str:
 
 def _flat(table: Any) -> pd.DataFrame:
     """One header row, with the index as columns unless it only numbers the rows."""
+    if not isinstance(table, pd.DataFrame | pd.Series) and hasattr(table, "summary"):
+        table = table.summary().rename_axis("method")
     if not isinstance(table, pd.DataFrame | pd.Series):
         raise TypeError(f"Got {type(table).__name__}, not a table: pass pd.DataFrame(...).")
     flat = pd.DataFrame(table)
