@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 LUMA = np.array([0.299, 0.587, 0.114], np.float32)  # ITU-R BT.601, as in JPEG
+EXIF_ORIENTATION = 0x0112
 
 
 def as_image(image: ArrayLike) -> np.ndarray:
@@ -22,6 +23,11 @@ def as_image(image: ArrayLike) -> np.ndarray:
     if getattr(image, "mode", None) in ("P", "CMYK"):  # Pillow's pixels that are not brightness
         image = image.convert("RGB")  # type: ignore[union-attr]
     pixels = np.asarray(image)
+    if hasattr(image, "getexif") and image.getexif().get(EXIF_ORIENTATION) in range(2, 9):
+        raise ValueError(
+            "This Pillow image has an EXIF rotation, so it may lie on its side: read it with "
+            "gl.read_image(path), or pass PIL.ImageOps.exif_transpose(image)."
+        )
     if pixels.dtype.kind not in "buif":
         raise TypeError(f"An image is an array of real numbers; got {type(image).__name__}.")
     if pixels.size == 0:
@@ -60,6 +66,11 @@ def as_points(points: ArrayLike, shape: tuple[int, ...] | None = None) -> np.nda
     """Points as (n, 2) float64 (x, y). Given an image's `shape`, they must lie inside it."""
     if isinstance(points, str | os.PathLike):
         raise TypeError(f"Got the path {str(points)!r}, not points: pass gl.read_landmarks(path).")
+    if hasattr(points, "layout"):
+        raise TypeError("Got a face or a graph, not points: pass face.landmarks or graph.points.")
+    columns = [str(name).lower() for name in getattr(points, "columns", [])]
+    if "x" in columns and "y" in columns:  # a table, whose columns may be in any order
+        points = np.asarray(points)[:, [columns.index("x"), columns.index("y")]]
     xy = np.array(points, np.float64, ndmin=2)
     if xy.ndim != 2 or xy.shape[1] != 2:
         raise ValueError(f"Points have shape (n, 2), one (x, y) a row; got {xy.shape}.")
@@ -82,7 +93,8 @@ def as_labels(people: Any, count: int) -> tuple[np.ndarray, np.ndarray]:
     >>> as_labels(["b", "a", "b"], 3)[0].tolist()
     [0, 1, 0]
     """
-    if isinstance(people, str) or not hasattr(people, "__iter__") or np.ndim(people) > 1:
+    mistaken = isinstance(people, str | set | dict) or hasattr(people, "people")
+    if mistaken or not hasattr(people, "__iter__") or np.ndim(people) > 1:
         raise TypeError("`people` is a flat sequence with one label a face, such as data.people.")
     labels = list(people)
     if len(labels) != count:

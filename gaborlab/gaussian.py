@@ -45,6 +45,8 @@ class DiagonalGaussian(Storable):
 
     def partial_fit(self, samples: ArrayLike) -> Self:
         """Add a batch of samples, (n, ...). The result is that of one `fit` on all batches."""
+        if np.asarray(samples).dtype.kind == "c":
+            raise TypeError("Samples are real numbers: of jets, take np.abs or graph.magnitudes.")
         x = np.asarray(samples, np.float64)
         if len(x) == 0:
             return self

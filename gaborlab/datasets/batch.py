@@ -99,6 +99,12 @@ def _starts(data: Any, start: Any, count: int) -> list[Any]:
                 "start='eyes' needs a data set with landmarks, or with the columns left_x, "
                 f"left_y, right_x and right_y; got start={start!r} for {data!r:.200}."
             )
+        left, right = data.eyes[..., 0].T
+        if (left > right).sum() > 3 * (left < right).sum():
+            raise ValueError(
+                "The left eyes lie to the right of the right eyes. Left is the viewer's: swap the "
+                "columns. For faces that are upside down, pass a gl.Pose.from_eyes for each."
+            )
         return [None if np.isnan(e).any() else gaborlab.Pose.from_eyes(*e) for e in data.eyes]
     if start is None or isinstance(start, gaborlab.Pose):
         return [start] * count

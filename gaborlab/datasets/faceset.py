@@ -37,6 +37,8 @@ class FaceSet:
     ):
         self.sources = as_sources(sources)
         columns = table if isinstance(table, pd.DataFrame | Mapping) else {"person": table}
+        if isinstance(columns, Mapping):  # by position, as the sources are, whatever their index
+            columns = {name: getattr(values, "array", values) for name, values in columns.items()}
         self.table = pd.DataFrame(columns).reset_index(drop=True)
         if "person" not in self.table:
             raise ValueError(f"The table needs a column 'person'; it has {list(self.table)}.")
@@ -82,6 +84,9 @@ class FaceSet:
 
     def __getitem__(self, selection: Any) -> "FaceSet":
         """The rows that an index, a slice, a mask or a list of indices picks, as a data set."""
+        is_mask = isinstance(selection, pd.Series) and pd.api.types.is_bool_dtype(selection)
+        if is_mask and set(selection.index) == set(self.table.index):  # from a sorted table
+            selection = selection.sort_index()
         rows = positions(selection, len(self))
         return FaceSet(
             [self.sources[row] for row in rows],

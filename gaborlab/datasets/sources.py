@@ -70,7 +70,9 @@ def as_sources(images: Iterable[Any]) -> list[Source]:
     """A source for each path, array or source."""
     if isinstance(images, LazyImages):
         images = images.sources
-    if isinstance(images, str | os.PathLike) or getattr(images, "ndim", None) == 2:
+    shape: tuple[int, ...] = getattr(images, "shape", ())
+    one_image = len(shape) == 2 or (len(shape) == 3 and shape[2] in (3, 4) and shape[1] > 4)
+    if isinstance(images, str | os.PathLike) or one_image:
         raise TypeError(
             "Expected several images: pass a list of paths or arrays, or gl.datasets.folder(path)."
         )

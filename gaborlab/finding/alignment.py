@@ -170,13 +170,8 @@ def examples(
 ) -> Iterator[tuple[Pyramid, np.ndarray, Pose]]:
     """Each training photo with its nodes and its pose, one at a time."""
     for image, points in zip(images, landmarks, strict=True):
-        photo, nodes = Pyramid(image), layout.nodes(points)
+        photo, nodes = Pyramid(image), layout.face_nodes(points)
         as_points(nodes[layout.inner].mean(axis=0), photo.shape)  # raises if outside the photo
-        if np.linalg.det((nodes - nodes.mean(axis=0)).T @ layout.template) < 0:
-            raise ValueError(
-                "These landmarks show a face in a mirror. Points are (x, y), and left is the "
-                "viewer's: for (row, column) use points[:, ::-1], or else swap left and right."
-            )
         yield photo, nodes, Pose.from_landmarks(nodes, layout)
 
 

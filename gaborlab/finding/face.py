@@ -108,6 +108,8 @@ class Face(Storable):
     ) -> Graph:
         """The graph with other wavelets or at another (width, height), without finding again."""
         bank = bank or self.bank
+        if not isinstance(bank, GaborBank):
+            raise TypeError(f"Got {bank!r}, not a GaborBank. For a size, write size=(120, 160).")
         if self.warped or size is not None:
             size = FRAME if size is None else size
             aligned = self.aligned_at(size)

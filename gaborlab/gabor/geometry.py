@@ -51,7 +51,9 @@ def warp(
     step = math.sqrt(abs(matrix[0, 0] * matrix[1, 1] - matrix[0, 1] * matrix[1, 0]))
     out = np.empty(shape, np.float32) if fill is None else np.array(fill, np.float32)
     samples = max(1, math.ceil(step / 1.5))
-    _resample(np.ascontiguousarray(image), np.ascontiguousarray(matrix), samples, fill is None, out)
+    pixels = image if np.ndim(image) == 2 else as_image(image)
+    pixels, matrix = np.ascontiguousarray(pixels), np.ascontiguousarray(matrix)
+    _resample(pixels, matrix, samples, fill is None, out)
     return out
 
 

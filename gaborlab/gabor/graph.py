@@ -43,7 +43,7 @@ class Graph(Storable):
     ) -> "Graph":
         """Take the jets at `points`. A node past the image's edge gets the jet at the edge."""
         pixels, layout = as_image(image), layout or layout_for(points)
-        nodes = layout.nodes(points)
+        nodes = layout.face_nodes(points)
         inside = np.clip(nodes, 0, np.array(pixels.shape[::-1]) - 1)
         if (inside != nodes).any(axis=1).mean() > 0.75:
             inside = nodes  # not a cropped face but a mistake, which `jets` explains
@@ -70,6 +70,8 @@ def interpolate_graph(
 ) -> Graph:
     """Turn and scale a graph of `bank.long()` jets about its centre: fast, and approximate."""
     jets = interpolate_jets(long_graph.jets, bank, angle, scale)
+    if long_graph.bank != bank.long():
+        raise ValueError(f"This graph has {long_graph.bank}: extract it with bank.long().")
     return Graph(_turned(long_graph.points, angle, scale), jets, long_graph.layout, bank)
 
 

@@ -111,6 +111,24 @@ class Layout(Storable):
             )
         return xy
 
+    def face_nodes(self, points: ArrayLike) -> np.ndarray:
+        """`nodes`, refusing those that cannot lie on a face: in a mirror, or not in pixels."""
+        xy = self.nodes(points)
+        if np.abs(xy).max() <= 1.5:
+            raise ValueError(
+                "These landmarks lie within one pixel. If they are fractions of the image, "
+                "multiply them by (width, height)."
+            )
+        # cross / √(own · usual) is about 1 for a face, and -1 for its mirror image.
+        a, b = xy - xy.mean(axis=0), self.template - self.template.mean(axis=0)
+        cross, own, usual = np.linalg.det([a.T @ b, a.T @ a, b.T @ b])
+        if cross < 0 and cross**2 > 0.1 * own * usual > 0:
+            raise ValueError(
+                "These landmarks show a face in a mirror. Points are (x, y), and left is the "
+                "viewer's: for (row, column) use points[:, ::-1], or else swap left and right."
+            )
+        return xy
+
     def mirrored(self, points: ArrayLike, width: int) -> np.ndarray:
         """The landmarks in `image[:, ::-1]`, `width` pixels wide: left and right swap names."""
         return self.nodes(points)[self.mirror] * [-1, 1] + [width - 1, 0]

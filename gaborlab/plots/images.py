@@ -1,6 +1,7 @@
 """Arrays as pictures: grey for photos, and one colour map each for size, sign and phase."""
 
 import math
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -91,7 +92,7 @@ def contact_sheet(
     count = min(len(images), limit)
     if count == 0:
         raise ValueError("There are no images to show: check the filter or the folder.")
-    items = [getattr(item, "aligned", item) for item in map(images.__getitem__, range(count))]
+    items = [getattr(item, "aligned", item) for item in islice(images, count)]
     tiles = [None if item is None else Image.fromarray(as_image(item)) for item in items]
     aspect = np.median([tile.height / tile.width for tile in tiles if tile] or [1])
     columns = min(columns, count)

@@ -1,5 +1,6 @@
 """KMH's analysis of variance: which wavelets tell people apart, and what disturbs them."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numba
@@ -19,6 +20,8 @@ def as_features(features: Any) -> np.ndarray:
     if first is None or hasattr(first, "layout"):
         features = [graph.magnitudes for graph in as_graphs(features)]
     values = np.asarray(features)
+    if values.dtype == object:  # a pandas column of arrays, or a table of mixed types
+        values = np.array(values.tolist())
     if values.ndim == 0 or values.size == 0 or values.dtype.kind not in "buif":
         raise ValueError(
             "Give a list of graphs or faces, or real numbers with a row for each image "
@@ -106,6 +109,8 @@ def condition_variance(features: Any, people: Any, conditions: Any) -> dict[str,
     """
     x = as_features(features)
     person, _ = as_labels(people, len(x))
+    if not isinstance(conditions, Mapping) and not hasattr(conditions, "columns"):
+        raise TypeError('Name each condition, as in {"light": levels} or data.table[["light"]].')
     levels = {name: as_labels(conditions[name], len(x))[0] for name in conditions}
     variances = {}
     for name in levels:

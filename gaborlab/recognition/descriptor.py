@@ -93,6 +93,8 @@ class Descriptor(Storable):
 
     def _sources(self, face: Any) -> np.ndarray:
         """Where each pixel of the view lies in the aligned face, (rows, columns, 2)."""
+        if not hasattr(face, "pose"):
+            raise TypeError(f"Got {type(face).__name__}, not a face: pass finder.find(photo).")
         spline = _spline(face.layout.template.tobytes(), self.stiffness)
         return spline @ face.pose.to_frame(face.landmarks).astype(np.float32)
 

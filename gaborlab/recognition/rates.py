@@ -166,6 +166,11 @@ def _floats(scores: ArrayLike) -> np.ndarray:
 
 
 def _flat(scores: ArrayLike, kind: str) -> np.ndarray:
+    if np.asarray(scores).dtype.kind in "bU" and kind == "genuine":
+        raise TypeError(
+            "Got labels, not scores. Pass the scores of the same person's pairs, then those of "
+            "different people's: scores[same], scores[~same], or see gl.split_scores."
+        )
     values = _floats(scores).ravel()
     if len(values) == 0:
         need = "two images of one person" if kind == "genuine" else "two people"

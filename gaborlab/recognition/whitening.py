@@ -1,9 +1,10 @@
 """Shrink the directions in which one person's images vary: BIC's idea, with correlations."""
 
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
+from gaborlab.checks import as_labels, require_fitted
 from gaborlab.storage import Storable
 from gaborlab.subspace import principal_axes
 
@@ -19,8 +20,13 @@ class Whitening(Storable):
     def __init__(self, components: int = 400) -> None:
         self.components = components
 
-    def fit(self, features: np.ndarray, people: np.ndarray) -> Self:
-        """Learn from (n, sites, wavelets) features of people who are numbered from 0."""
+    def fit(self, features: np.ndarray, people: Any) -> Self:
+        """Learn from (n, sites, wavelets) features, with a label for each."""
+        features = np.asarray(features)
+        if features.ndim != 3:
+            raise ValueError(f"Features have shape (n, sites, wavelets); got {features.shape}.")
+        as_labels(people, len(features))
+        people = np.unique(people, return_inverse=True)[1]
         centres = np.zeros((people.max() + 1, *features.shape[1:]), np.float32)
         np.add.at(centres, people, features)
         centres /= np.bincount(people)[:, None, None]
@@ -40,6 +46,7 @@ class Whitening(Storable):
 
     def transform(self, features: np.ndarray) -> np.ndarray:
         """Centred and whitened features. Each number keeps its site and its wavelet."""
+        require_fitted(self, "mean_")
         x, axes = self._locally(features - self.mean_), np.asarray(self.axes_, np.float32)
         return (x + (x @ axes.T * (self.damping_ - 1)) @ axes).reshape(features.shape)
 
