@@ -42,6 +42,13 @@ def peak_mb(call: Callable[[], object]) -> float:
     return peak / 1e6
 
 
+def once(job: str, call: Callable[[], object]) -> Row:
+    """Time one run, without a warm-up: for a long job, or one that fills a cache."""
+    start = time.perf_counter()
+    call()
+    return Row(job, time.perf_counter() - start)
+
+
 def race(job, ours, peer_name="", peer=None, target="", budget=1.0) -> Row:
     """Time the call `ours`, beside the call `peer` if there is one."""
     times = seconds(*([ours, peer] if peer else [ours]), budget=budget)

@@ -1,9 +1,7 @@
 """`evaluate` and each experiment, at a small size and at ten times that."""
 
-import time
-
 import numpy as np
-from harness import Row, race
+from harness import once, race
 
 import gaborlab as gl
 from gaborlab import experiments
@@ -28,12 +26,6 @@ def evaluation(count):
 
     peer = ["a numpy bootstrap", lambda: plain_bootstrap(vectors, count)] if count < 1000 else []
     return race(f"evaluate with intervals, {count:,} x {count:,} scores", ours, *peer)
-
-
-def once(job, call):
-    start = time.perf_counter()
-    call()
-    return Row(job, time.perf_counter() - start)
 
 
 def rows():

@@ -2,13 +2,12 @@
 
 import os
 import tempfile
-import time
 from pathlib import Path
 from unittest import mock
 
 import cv2
 import numpy as np
-from harness import Row, race
+from harness import once, race
 from PIL import Image, ImageOps
 
 import gaborlab as gl
@@ -66,9 +65,7 @@ def cache_rows(count):
         return gl.find_faces(data, finder, "graphs", workers=1, progress=False, best_guess=True)
 
     finder.find(data.images[0])
-    start = time.perf_counter()
-    find()
-    yield Row(f"Draw and find {len(data)} faces, empty cache", time.perf_counter() - start)
+    yield once(f"Draw and find {len(data)} faces, empty cache", find)
     yield race(f"The same {len(data)} faces from the cache", find)
 
 

@@ -2,11 +2,11 @@
 
 import subprocess
 import sys
-import time
+from functools import partial
 
 import cv2
 import numpy as np
-from harness import Row, race
+from harness import Row, once, race
 from peers import dlib_faces
 from scipy import fft
 from skimage import data
@@ -103,9 +103,8 @@ def training_rows():
         images = list(faces.images)
         kinds = {"default": gl.FaceFinder(), "published": gl.FaceFinder.published()}
         for name, finder in (kinds | {"EBGM": gl.FaceFinder.ebgm()}).items():
-            start = time.perf_counter()
-            finder.fit(images, faces.landmarks)
-            yield Row(f"Fit the {name} finder, {count} faces", time.perf_counter() - start)
+            fit = partial(finder.fit, images, faces.landmarks)
+            yield once(f"Fit the {name} finder, {count} faces", fit)
         job = f"find, EBGM of {count} faces, 168×224"
         yield race(job, lambda finder=finder, image=images[0]: finder.find(image))
 
