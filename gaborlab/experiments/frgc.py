@@ -51,7 +51,7 @@ def _experiment(study: Study, across: bool) -> pd.DataFrame:
         raise ValueError("Experiment 4 needs a column `condition`: controlled or uncontrolled.")
     train = _is(table, "role", "train")
     if not (given := bool(train.any())):
-        train = np.isin(people, study.test.split(1 / 3, study.seed)[0].people)
+        train = study.random_people(1 / 3)
     faces = study.once("FRGC", lambda: _find(study, train))
     rows = np.flatnonzero(train & [face is not None for face in faces])
     gallery = np.flatnonzero(~train & ~uncontrolled)

@@ -61,14 +61,14 @@ def resolution(
 def outlier_test(data: FaceSet | Study, limits: Sequence[float] = (1.5, 2, 3)) -> pd.DataFrame:
     """GW §2.2: how many pairs lie far from both of BIC's classes, if the probe is misplaced."""
     study, rows = as_study(data), []
-    train = np.isin(study.test.people, study.test.split(0.5, study.seed)[0].people)
+    train = study.random_people(0.5)
     model = gl.BIC("canberra").fit(*study.found(train))
     faces = study.found(~train)[0][:400]
     for name, turn in {"on the face": 0, "turned by 45°": 45, "upside down": 180}.items():
         probes = []
         for face in faces[::2]:
             pose = replace(face.pose, angle=face.angle + turn)
-            landmarks = pose.to_photo(face.pose.to_frame(face.landmarks))
+            landmarks = pose.to_photo(face.aligned_landmarks)
             probes.append(replace(face, pose=pose, landmarks=landmarks))
         for limit in limits:
             flagged = model.outliers(probes, faces[1::2], limit)

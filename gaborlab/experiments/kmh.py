@@ -36,7 +36,7 @@ def kmh_table3(data: FaceSet | Study, conditions: Sequence[str] = CONDITIONS) ->
 
 
 def _without_background(face: Any) -> Any:
-    points = face.pose.to_frame(face.landmarks)
+    points = face.aligned_landmarks
     return gl.Graph.extract(gl.suppress_background(face.aligned, points), points, face.layout)
 
 
@@ -128,7 +128,7 @@ def _weights(source: Study | None, **settings: Any) -> Any:
 def kmh_figure4(data: FaceSet | Study, exponent: float = 3) -> pd.DataFrame:
     """KMH Fig. 4: each half of the people, with weights from all, itself and the other."""
     study, tables = as_study(data), []
-    first = np.isin(study.test.people, study.test.split(0.5, study.seed)[0].people)
+    first = study.random_people(0.5)
     for number, half in enumerate((first, ~first), 1):
         methods = {"no weights": gl.GraphSimilarity("cosine").scores}
         for name, rows in {"from all": None, "same half": half, "other half": ~half}.items():

@@ -83,6 +83,10 @@ class Study:
         keep &= True if rows is None else np.asarray(rows)
         return [self.faces(kind)[row] for row in np.flatnonzero(keep)], self.test.people[keep]
 
+    def random_people(self, share: float) -> np.ndarray:
+        """A mask over `test` of all images of this share of its people, drawn with `seed`."""
+        return np.isin(self.test.people, self.test.split(share, self.seed)[0].people)
+
     def rates(
         self,
         methods: dict[Any, Any],
@@ -91,8 +95,10 @@ class Study:
         curves: bool = False,
         **options: Any,
     ) -> pd.DataFrame:
-        """`evaluate` by GW's protocol, as a table (see `tidy`). Sets as large as FaceGen get one
-        split, as there, and others ten."""
+        """`evaluate` by GW's protocol, as a table (see `tidy`).
+
+        Sets as large as FaceGen get one split, as there, and others ten.
+        """
         count = len(set(self.test.people))
         options.setdefault("train", min(TRAINING_PEOPLE, count // 2))
         options.setdefault("splits", 1 if count > 500 else 10)

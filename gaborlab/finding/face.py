@@ -88,6 +88,11 @@ class Face(Storable):
         """The face upright in the frame, (224, 168)."""
         return self.aligned_at(FRAME)
 
+    @property
+    def aligned_landmarks(self) -> np.ndarray:
+        """The landmarks in the pixels of `aligned`, (n, 2)."""
+        return self.pose.to_frame(self.landmarks)
+
     def aligned_at(self, size: tuple[int, int]) -> np.ndarray:
         """The aligned face at another resolution, (width, height)."""
         if np.shape(size) != (2,) or not all(8 <= side <= MAX_SIDE for side in size):

@@ -53,7 +53,7 @@ def face(
                 "find_all(), whatever it is, pass the photo too: plots.face(found, image=photo)."
             )
         ax = images.image(found.aligned, ax, title)
-        return graph(found.pose.to_frame(found.landmarks), ax, found.layout)
+        return graph(found.aligned_landmarks, ax, found.layout)
     ax = images.image(image, ax, title)
     for one in found if isinstance(found, list | tuple) else [found]:
         if one is not None:

@@ -63,7 +63,7 @@ def f_on_face(
         points = layout.template
         faces.graph(points, ax, layout, style.GREY, "#BBBBBB", 3)
     else:
-        points = face.pose.to_frame(face.landmarks)
+        points = face.aligned_landmarks
         images.image(face.aligned, ax)
     ax.set_title(plain(title or ""))
     return faces.node_values(points, values, ax, limits, label)

@@ -35,7 +35,6 @@ def face_pair(
     ax = images.image(both, get_axes(ax, (5.8, 3.4)), title)
     if values is None:
         return ax
-    first, second = (one.pose.to_frame(one.landmarks) for one in (face, other))
-    points = np.vstack([first, second + [left.shape[1] + GAP, 0]])
+    points = np.vstack([face.aligned_landmarks, other.aligned_landmarks + [left.shape[1] + GAP, 0]])
     options.setdefault("size", 7)
     return faces.node_values(points, np.tile(values, 2), ax, **options)

@@ -96,7 +96,7 @@ class Descriptor(Storable):
         if not hasattr(face, "pose"):
             raise TypeError(f"Got {type(face).__name__}, not a face: pass finder.find(photo).")
         spline = _spline(face.layout.template.tobytes(), self.stiffness)
-        return spline @ face.pose.to_frame(face.landmarks).astype(np.float32)
+        return spline @ face.aligned_landmarks.astype(np.float32)
 
     def _sample(self, face: Any, sources: np.ndarray) -> np.ndarray:
         picture = ndimage.gaussian_filter(replace(face, noise=False).aligned, 0.35 * PIXEL)

@@ -69,7 +69,7 @@ def roc_by_bank(
         for width, bank in banks.items()
     }
     face = test[0]
-    eye = face.pose.to_frame(face.landmarks)[face.layout.eye_corners[0]]
+    eye = face.aligned_landmarks[face.layout.eye_corners[0]]
 
     @lru_cache(maxsize=16)
     def scores(width: float, levels: int, directions: int) -> dict[str, Any]:

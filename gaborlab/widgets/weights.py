@@ -103,7 +103,7 @@ def f_of_wavelet(faces: Sequence[Any], people: Any) -> Explorer:
     magnitudes, (people, _) = as_features(list(faces)), as_labels(people, len(faces))
     f, face = gl.f_values(magnitudes, people), faces[0]
     require_pixels(face, 0)
-    points, bank = face.pose.to_frame(face.landmarks), face.bank
+    points, bank = face.aligned_landmarks, face.bank
     limits = (0.0, float(np.percentile(f, 99)))
     step = 180 / bank.directions
     best_node, best = np.unravel_index(f.argmax(), f.shape)
@@ -139,7 +139,7 @@ def f_of_wavelet(faces: Sequence[Any], people: Any) -> Explorer:
 def weight_exponent(model: Any, faces: Sequence[Any], people: Any) -> Explorer:
     """The weights F ** exponent of a fitted `WeightedSimilarity`, and the faces they recognise."""
     recognised, face = _tester(model, faces, people), faces[0]
-    f, points = model.f_values_, face.pose.to_frame(face.landmarks)
+    f, points = model.f_values_, face.aligned_landmarks
     exponents = np.linspace(-4, 6, 41)
     rates = [recognised(exponent=exponent) for exponent in exponents]
 
@@ -166,7 +166,7 @@ def weight_exponent(model: Any, faces: Sequence[Any], people: Any) -> Explorer:
 def few_wavelets(model: Any, faces: Sequence[Any], people: Any) -> Explorer:
     """Recognition with only the best or the worst wavelets of a fitted `WeightedSimilarity`."""
     recognised, face = _tester(model, faces, people), faces[0]
-    f, points, bank = model.f_values_, face.pose.to_frame(face.landmarks), face.bank
+    f, points, bank = model.f_values_, face.aligned_landmarks, face.bank
     counts = np.union1d(np.geomspace(2, f.size, 25).round().astype(int), [10])
     ends = {"best": False, "worst": True}
     rates = {end: [recognised(exponent=0, keep=n, worst=ends[end]) for n in counts] for end in ends}
