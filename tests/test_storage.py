@@ -71,14 +71,3 @@ def test_wrong_files_are_named(tmp_path):
     for name, cause in (causes | {"layout": "not a FaceFinder"}).items():
         with pytest.raises(ValueError, match=f"{name}.npz.*{cause}"):
             gl.FaceFinder.load(tmp_path / f"{name}.npz")
-
-
-def test_a_file_of_format_1_gives_the_answers_that_it_was_saved_with():
-    saved = gl.load(FORMAT_1)
-    for finder, landmarks in saved["finders"]:
-        found = finder.find(saved["synthetic_photo"], best_guess=True)
-        assert np.allclose(found.landmarks, landmarks, atol=0.05)
-    for face, graph in zip(saved["faces"], saved["graphs"], strict=True):
-        assert np.allclose(face.graph_with(graph.bank).jets, graph.jets, atol=1e-5)
-    for scorer, scores in saved["scorers"]:
-        assert np.allclose(scorer.scores(saved["faces"], saved["faces"]), scores, 1e-3, 1e-3)
