@@ -84,3 +84,21 @@ def test_pandas_columns_count_by_position():
 def test_warp_takes_a_colour_image():
     colour = np.full((4, 4, 3), 255, np.uint8)
     assert np.allclose(gabor.warp(colour, np.eye(3)[:2], (2, 2)), 1)
+
+
+def test_evaluate_names_a_photo_without_a_face():
+    data = gl.datasets.synthetic(people=2, images=2)
+    table = {"person": [*data.people, data.people[0]], "path": [*"abcd", "wall.jpg"]}
+    data = gl.datasets.FaceSet([*data.sources, PHOTO], table)
+    with pytest.warns(UserWarning, match=r"1 of 5 photos show no clear face.*wall\.jpg"):
+        gl.evaluate(gl.GraphSimilarity(), data, train=0, splits=1)
+
+
+def test_roc_marks_only_a_rate_that_its_curves_reach():
+    scores = {"few pairs": (RNG.random(20), RNG.random(100))}
+    assert [len(plots.roc(scores, far=far).lines) for far in (0.001, 0.1)] == [1, 2]
+
+
+def test_roc_of_a_perfect_method_is_a_line_and_not_one_point():
+    curve = plots.roc({"perfect": ([200, 300], range(100))}).lines[0]
+    assert curve.get_xydata().tolist() == [[0.01, 1], [1, 1]]

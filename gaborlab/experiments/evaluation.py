@@ -1,6 +1,7 @@
 """`evaluate`: compare recognition methods on people that they were not trained on."""
 
 import copy
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -72,7 +73,7 @@ def evaluate(
                 raise ValueError(f"No column {roles!r} among {list(faces.table.columns)}.")
             roles = faces.table[roles]
         people = faces.people if people is None else people
-        faces = gl.find_faces(faces, best_guess=True)
+        faces = _best_guesses(faces)
     if isinstance(faces, str) or not hasattr(faces, "__len__"):
         raise TypeError(f"Got {faces!r}: pass a list of faces, or gl.datasets.folder(path).")
     if len(faces) == 0:
@@ -107,6 +108,21 @@ def evaluate(
                 trials[name].append(trial)
                 progress.update()
     return Evaluation(trials, about, chosen, draw_people(tested, resamples, rng), fars, tops)
+
+
+def _best_guesses(data: Any) -> list:
+    """The face in each photo. Hard photos must count, so a doubtful one is kept, and named."""
+    finder = gl.FaceFinder.pretrained()
+    faces = gl.find_faces(data, finder, best_guess=True)
+    doubtful = [face is not None and face.score <= finder.detector.threshold for face in faces]
+    if any(doubtful):
+        names = data.table.get("path", data.table.index)
+        warnings.warn(
+            f"{sum(doubtful)} of {len(faces)} photos show no clear face, and count with the "
+            f"finder's best guess: {names[doubtful].tolist()[:20]}. Remove any that hold no face.",
+            stacklevel=3,
+        )
+    return faces
 
 
 def _check_splits(

@@ -19,20 +19,19 @@ PERCENT = FuncFormatter(lambda share, _: f"{100 * share:g}")
 def roc(
     result: Any, ax: Axes | None = None, far: float | None = 0.001, title: str | None = None
 ) -> Axes:
-    """Verification rate over false-accept rate, with a line at `far`.
+    """Verification rate over false-accept rate, with a line at `far` if a curve reaches it.
 
     `result` comes from `gl.evaluate`, or is its `.roc()`, or is `{name: (genuine, impostor)}`.
     """
     if isinstance(result, Mapping):
-        exact = {name: gl.roc(*scores) for name, scores in result.items()}
-        curves = [(name, c.far[c.far > 0], c[1][c.far > 0]) for name, c in exact.items()]
+        curves = [(name, *_exact_curve(*scores)) for name, scores in result.items()]
     else:
         table = _table(result, "roc", "method", "far", "rate")
         curves = [(name, rows["far"], rows["rate"]) for name, rows in _groups(table, "method")]
     ax = get_axes(ax)
     for index, (name, x, y) in enumerate(curves):
         ax.plot(x, y, label=plain(name), **_look(index))
-    if far:
+    if far and any(np.any(x <= far * 1.001) for _, x, _ in curves):
         ax.axvline(far, color=style.GREY, lw=0.8, ls="-", zorder=1)
     ax.set(xscale="log", xlabel="False-accept rate (%)")
     ax.set_xlim(right=1)
@@ -177,6 +176,14 @@ def _look(index: int, marker_size: float = 0) -> dict[str, Any]:
     turn = index % len(style.COLORS)
     look = {"color": style.COLORS[turn], "ls": style.DASHES[(turn + index // 8) % 8]}
     return look | ({"marker": style.MARKERS[turn], "ms": marker_size} if marker_size else {})
+
+
+def _exact_curve(genuine: ArrayLike, impostor: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+    """The ROC from one false accept upwards, as a logarithmic axis has no 0."""
+    far, rate, _ = gl.roc(genuine, impostor)
+    first = 1 / np.size(impostor)
+    x, y = far[far > 0], rate[far > 0]
+    return (np.r_[first, x], np.r_[np.interp(first, far, rate), y]) if first not in x else (x, y)
 
 
 def _finish(ax: Axes, label: str, title: str | None, legend: Any = "best") -> Axes:
