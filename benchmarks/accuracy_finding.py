@@ -251,7 +251,7 @@ def studio_rows():
 NOTES = {
     'Saying "no face"': "Our threshold is the highest score in the training half, at any angle. "
     "A lower one was tried and took a coin for a face, so scikit-image's pictures are not "
-    "an untouched test.",
+    "an untouched test. GW's detector has no threshold, so it names a place in every picture.",
     "Finding a face in clutter": "The pupils are model-labelled by dlib, which favours dlib. "
     "Our settings were chosen on the first half.",
     "Landmarks in the wild": "Our settings were chosen on the first half. dlib learned from "

@@ -1,7 +1,7 @@
-"""Rerun the experiments into data/results/, and write docs/results.md from the files there.
+"""Rerun the experiments into data/results/, and write the results page and the model card.
 
 `python tools/results.py [NAME …]` reruns all experiments or the named ones; a stopped run resumes
-from build/results/. `python tools/results.py --page` only writes the page.
+from build/results/. `python tools/results.py --page` only writes the pages.
 """
 
 import shutil
@@ -145,6 +145,23 @@ def page():
     return template.format(**{name: text.strip() for name, text in parts.items()}, **stamp)
 
 
+def model_card():
+    table = reference("recognition_groups").astype({"people": str})
+    counts = {"false_accepts": "impostor_trials", "false_rejections": "genuine_trials"}
+    rows = [
+        table.assign(
+            heading=table["photos"] + ": " + rate.replace("_", " "),
+            cell=table[rate].map("{:.1f}".format, "ignore").fillna("–")
+            + table[trials].map(" ({:,})".format),
+        )
+        for rate, trials in counts.items()
+    ]
+    finding = reference("finding_groups").rename(columns=lambda name: name.replace("_", " "))
+    template = Path(__file__).with_name("model_card_template.md").read_text(encoding="utf-8")
+    recognition = wide(pd.concat(rows), ["column", "group", "people"], "heading", "cell")
+    return template.format(finding=to_markdown(finding).strip(), recognition=recognition.strip())
+
+
 def main(arguments):
     if arguments != ["--page"]:
         for path in experiments.reproduce(arguments, out=DRAFTS):
@@ -154,6 +171,7 @@ def main(arguments):
         shutil.copytree(DRAFTS, gl.locations.results_folder(), dirs_exist_ok=True)
         shutil.rmtree(DRAFTS)
     PAGE.write_bytes(page().encode())
+    PAGE.with_name("model_card.md").write_bytes(model_card().encode())
 
 
 if __name__ == "__main__":
