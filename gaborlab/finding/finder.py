@@ -74,6 +74,8 @@ class FaceFinder(Storable):
 
         Photos whose landmarks are all NaN, as in a partly labelled data set, are left out.
         """
+        from tqdm.auto import tqdm  # here, so that finding starts without it
+
         if landmarks is None:
             raise ValueError("These photos have no landmarks: a finder learns from labelled faces.")
         images, landmarks = (x if isinstance(x, Sequence) else list(x) for x in (images, landmarks))
@@ -88,7 +90,8 @@ class FaceFinder(Storable):
         layout = layout or layout_for(landmarks[rows[0]])
         labelled = [layout.nodes(landmarks[row]) for row in rows]
         for part in (self.detector, self.landmarker):
-            part.fit((images[row] for row in rows), labelled, layout)
+            shown = tqdm(rows, f"Fitting {type(part).__name__}", leave=False, delay=2)
+            part.fit((images[row] for row in shown), labelled, layout)
         self.layout_ = layout
         return self
 
