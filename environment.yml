@@ -23,6 +23,7 @@ dependencies:
   - scikit-learn>=1.5
   - scipy>=1.14
   - seaborn-base>=0.13.2
+  - threadpoolctl>=3.5
   - tqdm>=4.66
   # for the tests
   - hypothesis>=6.120

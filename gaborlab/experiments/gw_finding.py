@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 from tqdm.auto import tqdm
 
 import gaborlab as gl
@@ -55,10 +56,11 @@ def training_size(
     runs = [(kind, size) for kind in ("EBGM", "ML") for size in sizes if size <= len(training)]
     for kind, size in tqdm(runs, "Training finders", delay=2, leave=False):
         finder, faces, seconds = train_finder(kind, training[:size]), [], []
-        for image in test.images:
-            start = time.process_time()
-            faces.append(finder.find(image, best_guess=True))
-            seconds.append(time.process_time() - start)
+        with threadpool_limits(1):  # idle threads spin, which would count as processor time
+            for image in test.images:
+                start = time.process_time()
+                faces.append(finder.find(image, best_guess=True))
+                seconds.append(time.process_time() - start)
         errors = np.linalg.norm(_offsets(faces, test), axis=2).mean(axis=1)
         milliseconds = 1000 * np.median(seconds)
         rows.append([kind, size, errors.mean(), np.median(errors), milliseconds, len(errors)])
