@@ -27,7 +27,8 @@ def test_london(london):
 def test_orl(orl, data_folder):
     assert orl.people.tolist() == [f"s{1 + row // 10}" for row in range(400)]
     assert orl.images[-1].shape == (112, 92)
-    assert orl.sources == gl.datasets.folder(data_folder / "orl").sources
+    same = gl.datasets.folder(data_folder / "orl").sources
+    assert [one.path.resolve() for one in orl.sources] == [one.path.resolve() for one in same]
 
 
 def test_samples():
