@@ -1,6 +1,7 @@
 """The explorers of lesson 2: jets turned and scaled by interpolation."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -44,9 +45,13 @@ def interpolated_jet(image: ArrayLike, point: ArrayLike) -> Explorer:
     def backdrop(ax: Sequence[Axes]) -> None:
         plots.image(pixels, ax[0], "The point")
 
+    @lru_cache(maxsize=1)
+    def long_jet_at(x: float, y: float) -> np.ndarray:
+        return BANK.long().jets(pixels, (x, y))[0]
+
     def draw(ax: Sequence[Axes], angle: int, scale: float, point: tuple[float, float]) -> None:
         true = normalize(BANK.jets(_patch(pixels, point, angle, scale), CENTRE)[0])
-        guess = normalize(interpolate_jets(BANK.long().jets(pixels, point)[0], BANK, angle, scale))
+        guess = normalize(interpolate_jets(long_jet_at(*point), BANK, angle, scale))
         plots.mark(point, ax[0])
         plots.jet(true, ax[1], limit=0.5, title="True\nfrom the warped image")
         alike = magnitude_similarity(true, guess), phase_similarity(true, guess)
