@@ -8,7 +8,7 @@ import tifffile
 from PIL import Image, ImageFile, ImageOps
 
 import gaborlab as gl
-from gaborlab.io.images import image_shape
+from gaborlab.io.images import image_shape, read_pixels
 
 Y, X = np.mgrid[:48, :64]
 GREY = (120 + 60 * np.sin(X / 9) + 50 * np.cos(Y / 7 + X / 20)).astype(np.uint8)
@@ -61,6 +61,12 @@ def test_sixteen_bit_pixels_may_hold_fewer(kind, bits):
         np.testing.assert_allclose(image, pixels / (2**bits - 1), rtol=1e-6)
 
 
+@pytest.mark.parametrize("kind", ["PNG", "TIFF", "PPM"])
+def test_dark_sixteen_bit_pixels_can_be_had_unscaled(kind):
+    pixels = read_pixels(encoded(Image.fromarray(GREY.astype(np.uint16)), kind))
+    np.testing.assert_array_equal(pixels, GREY.astype(np.uint16), strict=True)
+
+
 def tiff(pixels, **options):
     file = io.BytesIO()
     tifffile.imwrite(file, pixels, **options)
@@ -84,6 +90,13 @@ def test_sixteen_bit_colours_may_hold_fewer(bits):
     for file in [deep_png(pixels), opaque, *(tiff(pixels, **option) for option in options)]:
         np.testing.assert_allclose(gl.read_image(file), LUMA, atol=2e-4)
         np.testing.assert_allclose(gl.read_image(file, colour=True), COLOUR / 255, atol=2e-4)
+
+
+@pytest.mark.parametrize("picture", [GREY, COLOUR])
+def test_sixteen_bit_pixels_are_turned_once(picture):
+    pixels = picture * np.uint16(16)
+    file = tiff(np.rot90(pixels), extratags=[(0x0112, "H", 1, 6, True)])
+    np.testing.assert_array_equal(read_pixels(file), pixels)
 
 
 def test_sixteen_bit_colours_that_pillow_would_garble_are_refused():
@@ -128,6 +141,11 @@ def test_a_tiff_in_which_white_is_zero(kind, white):
     np.testing.assert_allclose(gl.read_image(file), GREY / 255, atol=1e-4)
 
 
+def test_a_bright_tiff_in_which_white_is_zero_stays_bright():
+    file = tiff(GREY.astype(np.uint16), photometric="miniswhite")
+    np.testing.assert_allclose(gl.read_image(file), 1 - GREY / 65535, atol=1e-6)
+
+
 @pytest.mark.parametrize(
     ("name", "options"),
     [
@@ -152,6 +170,13 @@ def test_a_jpeg_may_lack_its_end_marker_and_nothing_else(mode, options):
         with pytest.raises(ValueError, match="damaged"):
             gl.read_image(file[:length])
     assert not ImageFile.LOAD_TRUNCATED_IMAGES
+
+
+def test_a_jpeg_without_its_end_marker_is_turned():
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    file = encoded(Image.fromarray(np.rot90(COLOUR)), "JPEG", quality=98, exif=exif)
+    np.testing.assert_allclose(gl.read_image(file[:-2]), LUMA, atol=0.015)
 
 
 def test_transparent_pixels_lie_on_white():

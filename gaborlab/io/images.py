@@ -14,7 +14,7 @@ from typing import IO, Any
 
 import numpy as np
 import pillow_heif
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import Image, UnidentifiedImageError
 from PIL.ExifTags import Base as Tag
 
 from gaborlab.checks import LUMA, TIE, WHITES, as_image, white_level
@@ -34,6 +34,17 @@ SUFFIXES = {
     *RAW_SUFFIXES,
 }
 
+# What each EXIF orientation asks of a viewer. Pillow's `exif_transpose` also rewrites the other
+# tags, and so fails on a photo in which one of those is malformed.
+_TURNS = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
 _JPEG_MARKER = re.compile(rb"\xff[^\x00\xd0-\xd7\xff]")
 _PILLOW_LIMIT = threading.Lock()
 
@@ -65,25 +76,31 @@ def read_image(file: ImageInput, *, colour: bool = False) -> np.ndarray:
     >>> read_image(b"P5 2 1 255 " + bytes([0, 255])).tolist()
     [[0.0, 1.0]]
     """
-    mode = "RGB" if colour else "L"
+    pixels = read_pixels(file, colour=colour)
+    if colour and pixels.ndim == 3:
+        rgb, alpha = pixels[..., :3], pixels[..., 3:]
+        rgb = np.divide(rgb, white_level(rgb), dtype=np.float32)
+        return 1 + (rgb - 1) * alpha / white_level(alpha) if alpha.size else rgb
+    grey = _floats_to_unit_range(pixels) if pixels.dtype.kind == "f" else as_image(pixels)
+    return np.dstack([grey] * 3) if colour else grey
+
+
+def read_pixels(file: ImageInput, *, colour: bool = False) -> np.ndarray:
+    """A photo's upright pixels in the file's own type of number, with no guess at their white.
+
+    Colours of 8 bits become (H, W) grey, unless `colour`. Those of 16 bits stay, with any alpha.
+    """
     with _open(file) as opened:
         stream, low_tiles = opened.fp, _low_byte_tiles(opened)
         image = _load(opened)
+        orientation = image.getexif().get(Tag.Orientation)
         if low_tiles:
             low: Any = Image.open(stream, formats=FORMATS)
             low.tile = low_tiles
-            pixels = np.asarray(image) * np.uint16(256) + np.asarray(_load(low))
-        else:
-            pixels = np.asarray(_plain(image, mode))
-        if colour and pixels.ndim == 3:
-            rgb, alpha = pixels[..., :3], pixels[..., 3:]
-            rgb = np.divide(rgb, white_level(rgb), dtype=np.float32)
-            return 1 + (rgb - 1) * alpha / white_level(alpha) if alpha.size else rgb
-        grey = _floats_to_unit_range(pixels) if image.mode == "F" else as_image(pixels)
-        tags = getattr(image, "tag_v2", {})
-        if pixels.itemsize > 1 and tags.get(Tag.PhotometricInterpretation) == 0:
-            grey = 1 - grey  # in this TIFF white is zero, which Pillow heeds only up to 8 bits
-    return np.dstack([grey] * 3) if colour else grey
+            return _upright(image, orientation) * np.uint16(256) + _upright(low, orientation)
+        if image.mode.startswith(("I", "F")):
+            return _deep_greys(image, _upright(image, orientation))
+        return _upright(_on_white(image, "RGB" if colour else "L"), orientation)
 
 
 def image_shape(file: ImageInput) -> tuple[int, int]:
@@ -110,7 +127,7 @@ def is_raw(path: Path) -> bool:
 
 
 def _load(image: Any) -> Image.Image:
-    """The decoded image, upright."""
+    """The decoded image."""
     stream = image.fp
     try:
         image.load()
@@ -118,11 +135,23 @@ def _load(image: Any) -> Image.Image:
         if image.format not in ("JPEG", "MPO"):
             raise
         stream.seek(0)
-        image = _without_end_marker(stream.read())
-    image.getexif()  # is kept; Pillow would rewrite the raw tags, and fail on a malformed one
-    image.info = {key: value for key, value in image.info.items() if key == "transparency"}
-    ImageOps.exif_transpose(image, in_place=True)
+        return _without_end_marker(stream.read())
     return image
+
+
+def _upright(image: Image.Image, orientation: Any) -> np.ndarray:
+    """An image's pixels, turned as an EXIF orientation asks. Grey turns faster than colour."""
+    return np.asarray(image.transpose(_TURNS[orientation]) if orientation in _TURNS else image)
+
+
+def _deep_greys(image: Any, pixels: np.ndarray) -> np.ndarray:
+    """The `pixels` of a grey image of over 8 bits, as its file means them."""
+    if image.format == "PPM" and image.mode == "I":
+        return pixels.astype(np.uint16)  # Pillow widens them to 32 bits
+    if getattr(image, "tag_v2", {}).get(Tag.PhotometricInterpretation) == 0:
+        # In this TIFF white is zero, which Pillow heeds only up to 8 bits.
+        return 1 - pixels if image.mode == "F" else np.invert(pixels)
+    return pixels
 
 
 def _low_byte_tiles(image: Any) -> list[Any]:
@@ -164,10 +193,8 @@ def _without_end_marker(jpeg: bytes) -> Image.Image:
     return image
 
 
-def _plain(image: Image.Image, mode: str) -> Image.Image:
-    """The image in `mode`, on white. Pixels of over 8 bits stay, as `convert` would clip them."""
-    if image.mode.startswith(("I", "F")):
-        return image
+def _on_white(image: Image.Image, mode: str) -> Image.Image:
+    """An image of up to 8 bits in `mode`, "L" or "RGB", and white where it is transparent."""
     if image.has_transparency_data:
         white = Image.new("RGBA", image.size, "white")
         image = Image.alpha_composite(white, image.convert("RGBA"))
