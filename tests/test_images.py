@@ -198,6 +198,13 @@ def test_exif_orientation(kind, orientation):
     np.testing.assert_allclose(gl.read_image(file), expected, atol=0.06)
 
 
+def test_a_preview_of_a_jpeg_is_smaller():
+    file = encoded(Image.fromarray(COLOUR), "JPEG", quality=98)
+    halved = LUMA.reshape(24, 2, 32, 2).mean(axis=(1, 3))
+    np.testing.assert_allclose(gl.read_image(file, at_least=13), halved, atol=0.015)
+    assert gl.read_image(encoded(Image.fromarray(COLOUR)), at_least=13).shape == GREY.shape
+
+
 def test_colour_and_open_files():
     file = encoded(Image.fromarray(COLOUR))
     np.testing.assert_allclose(gl.read_image(memoryview(file), colour=True), COLOUR / 255, 1e-6)

@@ -53,7 +53,9 @@ pillow_heif.register_heif_opener()
 ImageInput = str | os.PathLike | bytes | memoryview | IO[bytes]
 
 
-def read_image(file: ImageInput, *, colour: bool = False) -> np.ndarray:
+def read_image(
+    file: ImageInput, *, colour: bool = False, at_least: int | None = None
+) -> np.ndarray:
     """Read a photo, upright, in any usual format.
 
     The EXIF rotation is applied, transparent pixels lie on white, and of several frames the first
@@ -65,6 +67,9 @@ def read_image(file: ImageInput, *, colour: bool = False) -> np.ndarray:
         A path, an open binary file or the file's bytes. The format is told from the content.
     colour
         Whether to keep the colours.
+    at_least
+        For a preview: a JPEG may come at a half to an eighth of its size, which is quicker, as
+        long as each side keeps this many pixels.
 
     Returns
     -------
@@ -76,7 +81,7 @@ def read_image(file: ImageInput, *, colour: bool = False) -> np.ndarray:
     >>> read_image(b"P5 2 1 255 " + bytes([0, 255])).tolist()
     [[0.0, 1.0]]
     """
-    pixels = read_pixels(file, colour=colour)
+    pixels = read_pixels(file, colour=colour, at_least=at_least)
     if colour and pixels.ndim == 3:
         rgb, alpha = pixels[..., :3], pixels[..., 3:]
         rgb = np.divide(rgb, white_level(rgb), dtype=np.float32)
@@ -85,12 +90,16 @@ def read_image(file: ImageInput, *, colour: bool = False) -> np.ndarray:
     return np.dstack([grey] * 3) if colour else grey
 
 
-def read_pixels(file: ImageInput, *, colour: bool = False) -> np.ndarray:
+def read_pixels(
+    file: ImageInput, *, colour: bool = False, at_least: int | None = None
+) -> np.ndarray:
     """A photo's upright pixels in the file's own type of number, with no guess at their white.
 
     Colours of 8 bits become (H, W) grey, unless `colour`. Those of 16 bits stay, with any alpha.
     """
     with _open(file) as opened:
+        if at_least:
+            opened.draft(None, (at_least, at_least))
         stream, low_tiles = opened.fp, _low_byte_tiles(opened)
         image = _load(opened)
         orientation = image.getexif().get(Tag.Orientation)
