@@ -12,7 +12,7 @@ from gaborlab.plots.showing import evidence_by_node
 from gaborlab.recognition.improved import moments
 from gaborlab.recognition.improved.bayesian import covariances
 from gaborlab.recognition.improved.calibration import Strangers, Thresholds
-from gaborlab.recognition.improved.texture import Texture
+from gaborlab.recognition.improved.texture import Texture, textures
 from scripts.training.damage import CALIBRATION, UNSEEN
 from scripts.training.variations import portrait
 
@@ -102,15 +102,15 @@ def test_moments_tell_dark_from_bright_and_follow_a_mirror(faces):
 def test_a_texture_raises_the_threshold_by_its_log_mahalanobis_distance():
     rng = np.random.default_rng(0)
     faces = rng.normal(size=(2000, 5, 3)) * [1, 2, 0.7]
-    means, odd = faces.mean(axis=1), np.full((1, 5, 3), 2.0)
+    means, odd = faces.mean(axis=1), np.full((1, 3), 2.0)
     precision = linalg.inv(np.cov(means.T))
-    squared = spatial.distance.mahalanobis(odd[0, 0], means.mean(axis=0), precision) ** 2 / 3
-    texture = Texture.learn(faces, np.arange(2000))
+    squared = spatial.distance.mahalanobis(odd[0], means.mean(axis=0), precision) ** 2 / 3
+    texture = Texture.learn(textures(faces), np.arange(2000))
     expected = np.interp(np.log(squared) - texture.least, *texture.ramp)
     assert texture.rises(odd) == pytest.approx([expected], abs=0.01)
-    other_camera = faces + 2
+    other_camera = means + 2
     usual = np.median(texture.moved(other_camera, share=1).rises(other_camera))
-    assert usual == pytest.approx(np.median(texture.rises(faces)), abs=0.03)
+    assert usual == pytest.approx(np.median(texture.rises(means)), abs=0.03)
 
 
 def test_a_covered_site_counts_less(model, data, faces):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from functools import cache
+from functools import cache, partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -11,11 +11,12 @@ from scipy import stats
 
 import gaborlab
 from gaborlab.checks import as_labels
-from gaborlab.recognition.improved import calibration, quality
-from gaborlab.recognition.improved.calibration import Thresholds
+from gaborlab.recognition.improved import fitting, quality
+from gaborlab.recognition.improved.calibration import Thresholds, pair_rises
 from gaborlab.recognition.improved.decisions import Decision, Explanation, Match
 from gaborlab.recognition.improved.descriptor import Descriptor
-from gaborlab.recognition.improved.space import FaceSpace
+from gaborlab.recognition.improved.space import Embedding, FaceSpace
+from gaborlab.recognition.improved.texture import textures
 from gaborlab.recognition.scorer import (
     Scorer,
     as_items,
@@ -32,7 +33,7 @@ LEAST_COHORT = 8  # other people in a gallery, for their scores to say what a st
 
 
 class _Examined(NamedTuple):
-    embedding: Any
+    embedding: Embedding
     rises: np.ndarray  # of the threshold, for each face's texture
     reasons: np.ndarray  # why a face or photo allows no verdict, or ""
 
@@ -108,8 +109,8 @@ class Recognizer(Scorer):
         faces = as_items(faces)
         rows = self.describe(faces)
         codes, _ = training_labels(people, len(rows))
-        start = (prior.space_, prior.thresholds_) if prior else None
-        self.space_, self.thresholds_ = calibration.learn(self._features(rows), codes, start)
+        learn = partial(fitting.adapt, prior.space_, prior._thresholds) if prior else fitting.learn
+        self.space_, self.thresholds_ = learn(self._features(rows), codes)
         given = (face for face in faces if getattr(face, "ndim", 0) != 1)  # rows count just once
         self._record_training(itertools.chain(given, rows))
         self.seen_ = np.union1d(self.seen_, prior.seen_) if prior else self.seen_
@@ -180,15 +181,16 @@ class Recognizer(Scorer):
         Match or list of Match
             True only where a person is named.
         """
-        codes, _ = as_labels(people, len(gallery := as_items(gallery)))
+        codes, distinct = as_labels(people, len(gallery := as_items(gallery)))
         scores, thresholds, of_probes, of_gallery = self._judge(probes, gallery, far, len(codes))
-        names, matches = np.array(list(people), object), []
+        names, usable, matches = np.array(list(people), object), of_gallery == "", []
+        cohort = len(distinct) - 1
+        deviations = stats.t.isf(far / len(codes), 4 * cohort)  # that a stranger may stand out by
         for row, limits, own in zip(scores, thresholds, of_probes, strict=True):
-            best = int(np.where(of_gallery == "", row, row - 1e3).argmax())  # usable ones first
-            threshold, others = float(limits[best]), codes != codes[best]
-            if (count := len(set(codes[others]))) >= LEAST_COHORT:
-                reach = stats.t.isf(far / len(codes), 4 * count) * row[others].std()
-                threshold = max(threshold, float(row[others].mean() + reach))
+            best = int(np.where(usable, row, row - 1e3).argmax())  # usable ones first
+            threshold, others = float(limits[best]), row[codes != codes[best]]
+            if cohort >= LEAST_COHORT:
+                threshold = max(threshold, float(others.mean() + deviations * others.std()))
             name = names[best].item() if isinstance(names[best], np.generic) else names[best]
             score, reason = float(row[best]), str(own or of_gallery[best]) or None
             known = score >= threshold and not reason
@@ -239,7 +241,7 @@ class Recognizer(Scorer):
         self._require_current_fit()
         if self.thresholds_ is None:
             raise ValueError(
-                f"A threshold takes {calibration.FEWEST_PEOPLE} or more training people, several "
+                f"A threshold takes {fitting.FEWEST_PEOPLE} or more training people, several "
                 "with two or more photos. Add people, or let Recognizer.pretrained() decide."
             )
         return self.thresholds_
@@ -259,14 +261,14 @@ class Recognizer(Scorer):
             raise ValueError("Some rows hold NaN or infinite values: describe those faces again.")
         return [row[: -quality.MEASURES].reshape(sites, features) for row in rows]
 
-    def _embed(self, faces: Any) -> Any:
+    def _embed(self, faces: Any) -> Embedding:
         return self.space_.embed(self._features(self.describe(faces)))
 
     def _judge(self, probes: Any, gallery: Any, far: float, comparisons: int = 1) -> tuple:
         """Each pair's score and threshold, and the `reasons` of the probes and the gallery."""
         base = self._thresholds.base(far, comparisons)
         a, b = for_both(self._examine, probes, gallery)
-        rises = calibration.pair_rises(self.space_, a.embedding, b.embedding, a.rises, b.rises)
+        rises = pair_rises(self.space_, a.embedding, b.embedding, a.rises, b.rises)
         thresholds = np.minimum(base + rises, max(base, HIGHEST_THRESHOLD))
         return self.space_.scores(a.embedding, b.embedding), thresholds, a.reasons, b.reasons
 
@@ -278,7 +280,7 @@ class Recognizer(Scorer):
             doubts.append(doubt)
         features, texture = self._features(self.describe(rows)), self._thresholds.texture
         embedding = self.space_.embed(features)
-        rises = texture.rises(features) if texture else np.zeros(len(rows))
+        rises = texture.rises(textures(features)) if texture else np.zeros(len(rows))
         measures = np.array([row[-quality.MEASURES :] for row in rows])
         reasons = quality.reasons(measures, embedding.distances, self._descriptor.sites)
         return _Examined(embedding, rises, np.where(reasons == "", doubts, reasons))
