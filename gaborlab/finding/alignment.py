@@ -190,7 +190,12 @@ def _against_london(layout: Layout) -> tuple[float, np.ndarray]:
 class Pyramid:
     """A photo and its copies of half, a quarter, … the size, each made when first needed.
 
-    The photo's grey is brought to 0..1, unless `rescale` is False, as for a part of a photo.
+    Parameters
+    ----------
+    image
+        The photo, grey or in colour. Given a pyramid, the new one shares its copies.
+    rescale
+        Whether to bring the grey to 0..1. False suits a part of a photo that is grey already.
     """
 
     def __init__(self, image: ArrayLike | Pyramid, rescale: bool = True) -> None:
@@ -219,9 +224,16 @@ class Pyramid:
     def warp(
         self, matrix: np.ndarray, *, shape: tuple[int, int], noise: bool = False
     ) -> np.ndarray:
-        """`gabor.warp` of the photo, to `shape` (rows, columns), from the octave that suits it.
+        """`gabor.warp` of the photo, from the octave that suits the view's resolution.
 
-        Past the photo's edge, the edge repeats; or with `noise` there is seeded noise, as in GW.
+        Parameters
+        ----------
+        matrix : (2, 3) array
+            The affine map from (x, y) in the view to (x, y) in the photo.
+        shape
+            The view's (rows, columns).
+        noise
+            Whether seeded noise, as in GW, lies past the photo's edge. Otherwise the edge repeats.
         """
         number = max(0, math.floor(math.log2(math.hypot(*matrix[:, 0])) + 0.15))
         image = self.octave(number)
@@ -239,7 +251,10 @@ class Pyramid:
         zoom: float | None = None,
         noise: bool = False,
     ) -> np.ndarray:
-        """The face at `pose`, upright and centred in a view of `size` (width, height)."""
+        """The face at `pose`, upright and centred in a view of `size` (width, height).
+
+        `zoom` is as in `Pose.to_frame`, and `noise` as in `warp`.
+        """
         return self.warp(pose.matrix(size, zoom), shape=size[::-1], noise=noise)
 
     def resized(self, step: float) -> np.ndarray:

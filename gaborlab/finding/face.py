@@ -71,7 +71,11 @@ class Face(Storable):
         noise: bool = False,
         warped: bool = True,
     ) -> Face:
-        """The face at `pose`, whose landmarks are the last of `rounds`."""
+        """Cut the face at `pose` out of a photo. Its landmarks are the last of `rounds`.
+
+        The other parameters become the attributes of the same names. A large face is cut from a
+        reduced copy of the photo, so a face's size in memory does not depend on the camera.
+        """
         octave = max(0, math.floor(math.log2(pose.scale / 1.2))) if warped else 0
         image, step = photo.octave(octave), 2**octave
         corners = pose.place(0.6 * np.array(FRAME) * [[1, 1], [1, -1], [-1, 1], [-1, -1]]) / step
@@ -80,19 +84,8 @@ class Face(Storable):
         left, top = np.clip(corners.min(axis=0) - margin, 0, last).astype(int).tolist()
         right, bottom = np.clip(corners.max(axis=0) + margin, 0, last).astype(int) + 1
         cutout, origin = image[top:bottom, left:right].copy(), (left * step, top * step, step)
-        return cls(
-            rounds[-1],
-            layout,
-            pose,
-            score,
-            rounds,
-            cutout,
-            origin,
-            bank,
-            noise,
-            warped,
-            photo.digest,
-        )
+        found = rounds[-1], layout, pose, score, rounds
+        return cls(*found, cutout, origin, bank, noise, warped, photo.digest)
 
     @classmethod
     def from_landmarks(

@@ -96,8 +96,8 @@ class Search:
     ) -> tuple[float, float]:
         """The scales to try in a photo of `shape`; none if low > high.
 
-        Unless `scales` says otherwise, a photo is searched as if halved until it has at most
-        `budget` pixels.
+        Unless `scales` says otherwise, they start at the detector's `smallest` scale, in the photo
+        halved until it has at most `budget` pixels.
         """
         largest = min(shape) / TIGHTEST_CROP
         if self.start is not None and self.scales is None:

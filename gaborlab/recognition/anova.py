@@ -16,11 +16,7 @@ from gaborlab.gabor.graph import as_graphs
 from gaborlab.gabor.jets import normalize
 from gaborlab.recognition.comparisons import wavelet_distances
 from gaborlab.recognition.pairs import pair_matrix
-from gaborlab.recognition.scorer import (
-    GraphScorer,
-    as_probes_and_gallery,
-    training_labels,
-)
+from gaborlab.recognition.scorer import GraphScorer, as_probes_and_gallery, training_labels
 
 PERFECT = 1e15  # the F of a feature that varies between people and never within one
 

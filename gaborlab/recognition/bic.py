@@ -15,10 +15,7 @@ from gaborlab.gabor.graph import Graph, as_graphs
 from gaborlab.gaussian import DiagonalGaussian
 from gaborlab.recognition.comparisons import COMPARISONS, Comparison, Function, as_comparisons
 from gaborlab.recognition.pairs import Blocks, map_strips
-from gaborlab.recognition.scorer import (
-    GraphScorer,
-    as_probes_and_gallery,
-)
+from gaborlab.recognition.scorer import GraphScorer, as_probes_and_gallery
 from gaborlab.storage import MODELS
 
 

@@ -205,12 +205,15 @@ class GaborFisherfaces(Fisherfaces):
 class SubspaceBIC(_Rival):
     """Moghaddam's BIC on differences of images, with Teixeira's score (GW Eq. 1-2).
 
+    It suits studio photos only. In everyday photos, one person's pixels differ nearly as much as
+    two people's. The two brackets of Eq. 2 then cancel, and since each has its own axes, what is
+    left is mostly the error of those axes. `JointBayesian` gives both classes the same axes.
+
     Parameters
     ----------
     components
         How many principal axes the differences within people keep, but at most half as many as
-        there are second and further images. Those between people keep a fifth of that: with
-        as many, the two brackets of Eq. 2 nearly cancel on everyday photos, and noise is left.
+        there are second and further images. Those between people keep a fifth of that.
     pairs
         From how many pairs, at most, each class is learned. They are drawn with a fixed seed,
         and taken in both orders.

@@ -170,6 +170,19 @@ class CascadeLandmarker(Estimator):
         """What a stage sees: the jets' magnitudes, their real and imaginary parts, and the shape.
 
         Square roots keep one strong edge from drowning the rest.
+
+        Parameters
+        ----------
+        photo, pose
+            The photo, and where the face is thought to be in it.
+        shape : (L, 2) array
+            The present nodes, in frame pixels from the centre.
+        zoom, bank
+            The stage: its view's pixels for each frame pixel, and its J wavelets.
+
+        Returns
+        -------
+        (3 L J + 2 L,) float32 array
         """
         width, height = (fft.next_fast_len(int(side * zoom) + 8, real=True) for side in self.view_)
         last = np.array([width - 1, height - 1])

@@ -138,7 +138,7 @@ class DiscriminantDetector(Estimator):
             pose = Pose.from_inner_nodes(nodes, layout)
             turned.append([self.scan_features(photo, off_grid(pose, random), a) for a in ANGLES])
         moments = background.moments(self.scan_.mask)
-        self.set_templates([discriminant(faces, *moments) for faces in np.swapaxes(turned, 0, 1)])
+        self._set_templates([discriminant(faces, *moments) for faces in np.swapaxes(turned, 0, 1)])
         mean, covariance = background.moments(self.close_.mask)
         rival = mean if background.lookalike_ is None else background.lookalike_
         self.close_template_, self.close_offset_ = discriminant(np.array(close), rival, covariance)
@@ -146,7 +146,7 @@ class DiscriminantDetector(Estimator):
         self.close_centres_ = self.close_costs_ = np.empty(0)
         return self
 
-    def set_templates(self, discriminants: list[tuple[np.ndarray, float]]) -> None:
+    def _set_templates(self, discriminants: list[tuple[np.ndarray, float]]) -> None:
         """Take (w, b) for each of `ANGLES`, and turn them to fill the rest of the circle."""
         templates = [w.reshape(-1, self.scan_.mask.sum()) for w, _ in discriminants]
         for earlier in range(3 * len(ANGLES)):
@@ -236,6 +236,15 @@ class DiscriminantDetector(Estimator):
 
         The second look is w · x + b - Σ cost |axis · x - centre|. The last term is GW's idea: a
         face is not far from the average face. It turns down clutter that overdoes w · x.
+
+        Parameters
+        ----------
+        photo
+            The photo.
+        landmarks : (L, 2) array
+            The nodes that a landmarker has placed on the lead, in the photo's pixels.
+        lead
+            One of the results of `detect`.
         """
         x = self.close_features(photo, landmarks)
         strayed = self.close_costs_ @ np.abs(self.close_axes_ @ x - self.close_centres_)
@@ -249,7 +258,7 @@ class DiscriminantDetector(Estimator):
         return self.scan_.features(photo, matrix)
 
     def close_features(self, photo: Pyramid, landmarks: np.ndarray) -> np.ndarray:
-        """What the second look sees: the face as stretched onto the layout's template."""
+        """What the second look sees: the photo stretched so that `landmarks` fit the template."""
         inner = self.layout_.inner
         places = np.column_stack([self.layout_.template[inner], np.ones(len(inner))])
         return self.close_.features(photo, np.linalg.lstsq(places, landmarks[inner])[0].T)
@@ -292,10 +301,8 @@ def _correlate(
     columns are of no use, as their windows run into the next row.
     """
     channels, _, width = planes.shape
-    flat, scores = (
-        planes.reshape(channels, -1),
-        np.zeros((len(templates), rows * width), np.float32),
-    )
+    flat = planes.reshape(channels, -1)
+    scores = np.zeros((len(templates), rows * width), np.float32)
     count = rows * width - places[:, 1].max()
     for first in range(0, count, BLOCK):
         for turn, place in np.ndindex(len(templates), len(places)):
@@ -303,11 +310,8 @@ def _correlate(
             shift = first + places[place, 0] * width + places[place, 1]
             for channel in range(0, channels, 3):  # three at a time is twice as quick
                 u, v, w = templates[turn, channel : channel + 3, place]
-                x, y, z = (
-                    flat[channel, shift:],
-                    flat[channel + 1, shift:],
-                    flat[channel + 2, shift:],
-                )
+                x, y = flat[channel, shift:], flat[channel + 1, shift:]
+                z = flat[channel + 2, shift:]
                 for i in range(len(total)):
                     total[i] += u * x[i] + v * y[i] + w * z[i]
     return scores.reshape(len(templates), rows, width)

@@ -73,12 +73,23 @@ class Explanation:
     """Parts that add up to score - threshold: positive for one person, negative for two.
 
     Mirrored halves are averaged, so the left and the right of a face speak alike.
+
+    Attributes
+    ----------
+    score, threshold
+        As in a `Decision`.
+    evidence : (nodes, wavelets) array
+        The parts. `nodes` and `wavelets` give their sums.
+    areas : (nodes,) array
+        The share of the face that each node speaks for.
+    faces, bank
+        The two faces, and the wavelets, measured in pixels of the aligned frame.
     """
 
     score: float
     threshold: float
-    evidence: np.ndarray = field(repr=False)  # (nodes, wavelets)
-    areas: np.ndarray = field(repr=False)  # the share of the face that each node speaks for
+    evidence: np.ndarray = field(repr=False)
+    areas: np.ndarray = field(repr=False)
     faces: tuple[Any, Any] = field(repr=False)
     bank: GaborBank = field(repr=False)
 

@@ -86,7 +86,7 @@ class Recognizer(Scorer):
 
     def describe(self, faces: Any) -> list[np.ndarray]:
         """A row of features for each face or photo. All but `explain` take these in their place."""
-        return describe_each(faces, lambda item: self._row(_face(item)))
+        return describe_each(faces, lambda item: self._row(_only_face(item)))
 
     def fit(self, faces: Any, people: Any) -> Self:
         """Learn how your people differ and how their photos vary, and the thresholds.
@@ -137,7 +137,7 @@ class Recognizer(Scorer):
         """The threshold that `compare` uses for each pair, (probes, gallery).
 
         It is higher for photos that were taken alike or are unlike the training photos, and
-        infinite where one shows too little.
+        infinite where one shows too little. Strangers pass it with the probability `far`.
         """
         _, thresholds, *reasons = self._judge(probes, gallery, far)
         return np.where((reasons[0] != "")[:, None] | (reasons[1] != ""), np.inf, thresholds)
@@ -217,7 +217,7 @@ class Recognizer(Scorer):
         self._require_current_fit()
         require_pixels(face, 0)
         require_pixels(other, 1)
-        faces = _face(face), _face(other)
+        faces = _only_face(face), _only_face(other)
         rows, descriptor = self.describe(faces), self._descriptor
         if self.thresholds_ is None:
             score, threshold = self.scores(*rows).item(), 0.0
@@ -296,8 +296,8 @@ def _finder() -> Any:
     return gaborlab.FaceFinder.pretrained()
 
 
-def _face(item: Any) -> Any:
-    """A face as it is, or the one face of a photo."""
+def _only_face(item: Any) -> Any:
+    """A face as it is, or the main face of a photo. Where `_best_guess` doubts, this raises."""
     if hasattr(item, "pose"):
         return item
     face = gaborlab.main_face(_finder().find_all(item))

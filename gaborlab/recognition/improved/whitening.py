@@ -18,6 +18,11 @@ class Whitening(Storable):
     The whole covariance has too many entries to learn, so this goes in two steps: the wavelets of
     each site on their own, and then the `components` strongest directions over all sites. Each
     variance has the mean variance added, so directions that few images showed stay harmless.
+
+    Parameters
+    ----------
+    components
+        How many directions the second step damps.
     """
 
     mean_: np.ndarray
@@ -29,7 +34,7 @@ class Whitening(Storable):
         self.components = components
 
     def fit(self, features: np.ndarray, people: Any) -> Self:
-        """Learn from (n, sites, wavelets) features, with a label for each."""
+        """Learn from (n, sites, wavelets) features, and the n labels of their `people`."""
         features = np.asarray(features)
         if features.ndim != 3:
             raise ValueError(f"Features have shape (n, sites, wavelets); got {features.shape}.")
