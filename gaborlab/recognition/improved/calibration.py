@@ -88,8 +88,12 @@ class Thresholds(Storable):
         return float(np.interp(wanted, logs, levels) + slope * max(logs[0] - wanted, 0))
 
 
-def pair_rises(
+def scores_and_rises(
     space: FaceSpace, a: Embedding, b: Embedding, of_a: np.ndarray, of_b: np.ndarray
-) -> np.ndarray:
-    """How far each pair's threshold lies above the base, given each face's `Texture.rises`."""
-    return space.rises(a, b) + (of_a[:, None] + of_b) / 2
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each pair's score, and its threshold's height above the base.
+
+    `of_a` and `of_b` hold each face's `Texture.rises`.
+    """
+    scores, rises = space.scores_and_rises(a, b)
+    return scores, rises + (of_a[:, None] + of_b) / 2

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gaborlab.evaluation.rates import split_scores
-from gaborlab.recognition.improved.calibration import Strangers, Thresholds, pair_rises
+from gaborlab.recognition.improved.calibration import Strangers, Thresholds, scores_and_rises
 from gaborlab.recognition.improved.space import FaceSpace, Sites
 from gaborlab.recognition.improved.texture import Texture, textures
 
@@ -103,9 +103,9 @@ def _thresholds(
     rehearsals: list[Rehearsal], people: np.ndarray, texture: Texture, x: np.ndarray
 ) -> Thresholds:
     """The thresholds that the held-out strangers need, where `x` holds all faces' textures."""
-    scores, rises = [], []
+    strangers = []
     for space, y, rows in rehearsals:
         faces, own = space.embed_sites(y), texture.rises(x[rows])
-        scores.append(split_scores(space.scores(faces, faces), people[rows])[1])
-        rises.append(split_scores(pair_rises(space, faces, faces, own, own), people[rows])[1])
-    return Thresholds.learn(texture, Strangers(np.concatenate(scores), np.concatenate(rises)))
+        both = scores_and_rises(space, faces, faces, own, own)
+        strangers.append([split_scores(matrix, people[rows])[1] for matrix in both])
+    return Thresholds.learn(texture, Strangers(*np.concatenate(strangers, axis=1)))

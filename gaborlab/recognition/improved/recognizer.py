@@ -12,7 +12,7 @@ from scipy import stats
 import gaborlab
 from gaborlab.checks import as_labels
 from gaborlab.recognition.improved import fitting, quality
-from gaborlab.recognition.improved.calibration import Thresholds, pair_rises
+from gaborlab.recognition.improved.calibration import Thresholds, scores_and_rises
 from gaborlab.recognition.improved.decisions import Decision, Explanation, Match
 from gaborlab.recognition.improved.descriptor import Descriptor
 from gaborlab.recognition.improved.space import Embedding, FaceSpace
@@ -268,9 +268,9 @@ class Recognizer(Scorer):
         """Each pair's score and threshold, and the `reasons` of the probes and the gallery."""
         base = self._thresholds.base(far, comparisons)
         a, b = for_both(self._examine, probes, gallery)
-        rises = pair_rises(self.space_, a.embedding, b.embedding, a.rises, b.rises)
+        scores, rises = scores_and_rises(self.space_, a.embedding, b.embedding, a.rises, b.rises)
         thresholds = np.minimum(base + rises, max(base, HIGHEST_THRESHOLD))
-        return self.space_.scores(a.embedding, b.embedding), thresholds, a.reasons, b.reasons
+        return scores, thresholds, a.reasons, b.reasons
 
     def _examine(self, items: Any) -> _Examined:
         rows, doubts = [], []

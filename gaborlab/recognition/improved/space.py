@@ -176,27 +176,29 @@ class FaceSpace(Storable):
         points = [normalize(whole.transform(x)) for whole in self.wholes]
         return Embedding(points, conditions, self.sites.distances(y))
 
-    def scores(self, a: Embedding, b: Embedding) -> np.ndarray:
+    def scores(self, a: Embedding, b: Embedding, likeness: np.ndarray | None = None) -> np.ndarray:
         """1 - (1 - s)(1 + discount · likeness) for each pair, where s mixes the wholes' scores."""
         gap = np.ones((len(a.conditions), len(b.conditions)), np.float32)
         for share, whole, *points in zip(self.shares, self.wholes, a.points, b.points, strict=True):
             gap -= share * whole.scores(*points)
-        gap *= 1 + self.discount * np.maximum(a.conditions @ b.conditions.T, -1)
+        likeness = a.conditions @ b.conditions.T if likeness is None else likeness
+        gap *= 1 + self.discount * np.maximum(likeness, -1)
         return np.subtract(1, gap, out=gap)
 
-    def rises(self, a: Embedding, b: Embedding) -> np.ndarray:
-        """How far each pair's threshold is raised, because its photos have conditions in common.
+    def scores_and_rises(self, a: Embedding, b: Embedding) -> tuple[np.ndarray, np.ndarray]:
+        """Each pair's score, and how far its threshold rises for the conditions that it shares.
 
         One person's photos are alike too, so an even likeness raises it only a little. A shared
         hat or mask makes one band of the face far more alike than another, and raises it much.
         """
         bands = (np.array_split(one.conditions, self.bands, axis=1) for one in (a, b))
-        total, most, least = np.array([[0], [-np.inf], [np.inf]], np.float32)
+        likeness, most, least = np.array([[0], [-np.inf], [np.inf]], np.float32)
         for first, second in zip(*bands, strict=True):
-            band = self.bands * first @ second.T
-            total, most, least = total + band, np.maximum(most, band), np.minimum(least, band)
-        even = np.interp(total / self.bands, *self.even)
-        return even + np.interp(most - 0.75 * least, *self.uneven)
+            band = first @ second.T
+            likeness, most, least = likeness + band, np.maximum(most, band), np.minimum(least, band)
+        rises = np.interp(likeness, *self.even)
+        rises += np.interp(self.bands * (most - 0.75 * least), *self.uneven)
+        return self.scores(a, b, likeness), rises
 
     def evidence(self, features: Sequence[np.ndarray]) -> np.ndarray:
         """Each feature's part of two faces' cosine, (sites, features): its value × its slope."""

@@ -94,9 +94,9 @@ class WhitenedSpace(Storable):
         """Each pair's score."""
         return 1 - (1 - a.points[0] @ b.points[0].T) * (a.conditions @ b.conditions.T)
 
-    def rises(self, a: Embedding, b: Embedding) -> float:
-        """0, as all pairs have one threshold."""
-        return 0.0
+    def scores_and_rises(self, a: Embedding, b: Embedding) -> tuple[np.ndarray, float]:
+        """The scores and 0, as all pairs have one threshold."""
+        return self.scores(a, b), 0.0
 
     def evidence(self, features: Sequence[np.ndarray]) -> np.ndarray:
         """Each feature's part of two faces' cosine."""
