@@ -20,6 +20,7 @@ import gaborlab as gl
 from gaborlab import plots, widgets
 from gaborlab.course import lesson07
 from gaborlab.datasets import Album, cache
+from gaborlab.datasets.faceset import ImageFile
 from gaborlab.widgets.album import CLOSE, WHOLE, ZOOM
 from gaborlab.widgets.explorer.view import View
 from scripts import notebooks
@@ -99,6 +100,25 @@ def test_uploads_with_one_name_or_odd_names_are_all_kept(album, files):
     again = Album(album.folder)
     assert [entry.source.path.read_bytes() for entry in again.entries] == files
     assert {entry.source.path.parent for entry in again.entries} == {album.folder / "uploads"}
+
+
+def test_an_upload_comes_last_after_a_removal_too(album, files):
+    first, second = (album.add("a.png", data) for data in files[:2])
+    album.remove(first)
+    third = album.add("a.png", files[2])
+    assert album.entries == [second, third]
+
+
+def test_photos_are_not_read_again_for_a_correction_or_a_removal(album, files, monkeypatch):
+    entries = [album.add("a.png", data, "Ann") for data in files]
+    for entry in entries:
+        album.correct(entry, "chin", (100, 200))
+    view, faces = View(widgets.add_photos(album)), album.faces()[0]
+    monkeypatch.setattr(ImageFile, "__call__", None)
+    monkeypatch.setattr("gaborlab.widgets.album.read_image", None, raising=False)
+    album.remove(entries[0])
+    ask(view, do="move", values={})
+    assert album.faces()[0] == faces[1:]
 
 
 def test_a_second_upload_of_a_photo_corrects_its_name_and_keeps_its_landmarks(album, files):

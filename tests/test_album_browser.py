@@ -138,5 +138,5 @@ def test_a_busy_sitting_with_slips_snapshots_a_removal_and_a_restart(tmp_path):
         command(page, "notebook:run-all-cells")
         adding.get_by_label("Name").fill("Cy")
         upload(paths[:1])
-        shows("001_0.png")
-        assert names() == ["Cy", "Ben"]
+        shows("006_0.png")
+        assert names() == ["Ben", "Cy"]

@@ -5,14 +5,13 @@ from __future__ import annotations
 import contextlib
 import hashlib
 import io
+import json
 import math
 import os
 import weakref
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import astuple
-from functools import lru_cache
-from operator import methodcaller
 from pathlib import Path
 from typing import Any
 
@@ -42,6 +41,7 @@ from gaborlab.locations import user_path
 UNREADABLE, LEFT_OUT = "cannot be read", "left out"
 LEAST_PUPILS = 12  # pixels between the pupils: a smaller face is all but a dot
 SAME_PLACE = 40  # frame pixels: two faces whose centres are nearer are one
+MOST_LINES = 21  # of the text that an album shows
 UPRIGHT = 0.1  # what a face gains in score by standing upright, and loses on its head
 
 
@@ -78,8 +78,9 @@ class Album:
         self._files, self._photos, self._stand_ins = AlbumFolder(self.folder), photos, stand_ins
         self._finder_key = storage.fingerprint(self.finder)
         self._watchers: weakref.WeakKeyDictionary = weakref.WeakKeyDictionary()
-        self._found: dict[str, list[Face] | None] = {}
+        self._found: dict[str, list[Face]] = {}
         self.pyramid = self.remembering(lambda entry: Pyramid(entry.source()), 2)
+        self._marked_face = self.remembering(self._cut_face, 1000)
         self.entries: list[Entry] = []
         self.refresh()
 
@@ -94,9 +95,23 @@ class Album:
         self._watchers[owner] = action
 
     def remembering(self, function: Callable[..., Any], size: int) -> Callable[..., Any]:
-        """`function` with a cache of its last results, which is emptied when a photo leaves."""
-        self.on_leaving(cached := lru_cache(size)(function), methodcaller("cache_clear"))
-        return cached
+        """`function(entry, …)` with a cache of its last results, less those of photos that left."""
+        results: dict[tuple, Any] = {}  # the latest comes last
+
+        def remembered(*key: Any) -> Any:
+            result = results[key] = results.pop(key) if key in results else function(*key)
+            for old in list(results)[:-size]:
+                results.pop(old, None)
+            return result
+
+        def forget(_: object) -> None:
+            present = set(self.entries)
+            for key in list(results):
+                if key[0] not in present:
+                    results.pop(key, None)
+
+        self.on_leaving(remembered, forget)
+        return remembered
 
     def add(self, name: str, data: bytes, person: str = "") -> Entry:
         """Keep a photo's file.
@@ -187,26 +202,19 @@ class Album:
 
     def face(self, entry: Entry) -> Face | None:
         """The face that you chose and corrected, or else the photo's one clear subject."""
-        state, layout = self._state(entry), self.finder.layout_
         if self._find(entry) is None:
             return None
-        if "landmarks" in state:
-            rounds, pose = np.array([state["start"], state["landmarks"]]), Pose(*state["pose"])
-            pose = Pose.fit(pose.shape_of(rounds[0]), rounds[1])  # follows them
-            return Face.cut(self.pyramid(entry), rounds, layout, pose)
-        if entry.landmarks:
-            return Face.from_landmarks(self.pyramid(entry).octave(0), entry.landmarks, layout)
+        state = self._state(entry)
+        if "landmarks" in state or entry.landmarks:
+            marks = [state.get(name) for name in ("start", "landmarks", "pose")]
+            return self._marked_face(entry, json.dumps(marks))
         with contextlib.suppress(SeveralFacesError):
             return None if self.others_in(entry) else main_face(self.candidates(entry))
         return None
 
     def problem(self, entry: Entry) -> str:
         """Why a photo is not used, or ""."""
-        state, count, others = (
-            self._state(entry),
-            len(self.candidates(entry)),
-            self.others_in(entry),
-        )
+        state, others = self._state(entry), self.others_in(entry)
         if self._find(entry) is None:
             return UNREADABLE
         if state.get("left_out"):
@@ -220,6 +228,7 @@ class Album:
             return f"given for {len(others) + 1} people: choose the face"
         if self.face(entry):
             return ""
+        count = len(self.candidates(entry))
         return f"{count} faces: choose one" if count else "no face found"
 
     def rename(self, entry: Entry, person: str) -> None:
@@ -348,13 +357,16 @@ class Album:
         usable = {entry.key for entry in self.usable()}
         people = {self.person(entry) for entry in self.entries}
         lines = [f"{len(self.entries)} photos; people with a name: {len(people - {''})}."]
-        lines[0] += " These are stand-ins." * bool(self._standing_in and self.entries)
+        if self._standing_in and self.entries:
+            lines[0] += " These are stand-ins."
         for entry in self.entries:
             if entry.key not in usable:
                 lines.append(f"  Not used: {entry.label} ({self.problem(entry)})")
             elif not self.person(entry):
                 lines.append(f"  Without a name: {entry.label}")
-        return "\n".join(lines[:21] + [f"  and {len(lines) - 21} more"] * (len(lines) > 21))
+        if len(lines) > MOST_LINES:
+            lines[MOST_LINES:] = [f"  and {len(lines) - MOST_LINES} more"]
+        return "\n".join(lines)
 
     def _entry_for(self, digest: str, person: str) -> Entry:
         """The entry of this photo that a name belongs to, which may be a new one."""
@@ -387,19 +399,13 @@ class Album:
         """Remove these entries. `gone` has the digests of photos whose files left before."""
         keys, digests = {e.key for e in entries}, {e.digest for e in entries}
         shared = [e for e in self.entries if e.digest in digests and e.key not in keys]
-        pixels = {f.photo for d in digests | gone for f in cache.read(self._cached(d)) or []}
-        for entry in entries:
-            with contextlib.suppress(OSError, ValueError):  # its file is gone, or damaged
-                pixels.add(self.pyramid(entry).digest)
-        cache.forget(pixels, map(self._cached, digests | gone))
-        places = [p for p in self._standing_in or self._places if p.digest in digests]
+        self._forget_cached(entries, digests | gone)
+        unshared = digests - {entry.digest for entry in shared}
+        places = [p for p in self._standing_in or self._places if p.digest in unshared]
+        originals = [p.source.path for p in places if isinstance(p.source, ImageFile)]
         for entry in entries:
             self._files.remove_entry(entry)
-        originals = []
-        for digest in digests - {entry.digest for entry in shared}:
-            own = [place for place in places if place.digest == digest]
-            self._files.remove_photo(digest, own)
-            originals += [p.source.path for p in own if isinstance(p.source, ImageFile)]
+        self._files.remove_photos(unshared, places)
         self.refresh()
         return Removal(
             [entry.label for entry in entries],
@@ -407,6 +413,26 @@ class Album:
             sorted(filter(Path.exists, originals)),
             self._files.results_with(digests | gone),
         )
+
+    def _forget_cached(self, entries: list[Entry], digests: set[str]) -> None:
+        """The cache knows a photo by its pixels' digest, which its faces hold, if it has any."""
+        found = {digest: cache.read(self._cached(digest)) or [] for digest in digests}
+        photos = {face.photo for faces in found.values() for face in faces}
+        for entry in entries:
+            if not found[entry.digest]:
+                with contextlib.suppress(OSError, ValueError):  # its file is gone, or damaged
+                    photos.add(self.pyramid(entry).digest)
+        cache.forget(photos, map(self._cached, digests))
+
+    def _cut_face(self, entry: Entry, marks: str) -> Face:
+        """The face at the landmarks that `marks` has, as JSON, or else at its data set's."""
+        start, landmarks, pose = json.loads(marks)
+        photo, layout = self.pyramid(entry), self.finder.layout_
+        if landmarks is None:
+            return Face.from_landmarks(photo.octave(0), np.array(entry.landmarks), layout)
+        rounds = np.array([start, landmarks])
+        followed = Pose.fit(Pose(*pose).shape_of(rounds[0]), rounds[1])
+        return Face.cut(photo, rounds, layout, followed)
 
     def _find(self, entry: Entry) -> list[Face] | None:
         """None if the photo cannot be read."""

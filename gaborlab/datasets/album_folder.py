@@ -103,10 +103,10 @@ class AlbumFolder:
         return list(filter(None, (_entry(path.name, ImageFile(path)) for path in files)))
 
     def upload(self, name: str, data: bytes) -> Path:
-        """Keep a photo's file, under a number that keeps equal names apart."""
+        """Keep a photo's file, under a number that puts it last and keeps equal names apart."""
         safe = re.sub(r"[^\w.-]", "_", name).rstrip(".")[-50:]
-        taken = {path.name.split("_")[0] for path in self.path.glob("uploads/*")}
-        number = next(n for n in itertools.count(1) if f"{n:03}" not in taken)
+        starts = (path.name.split("_")[0] for path in self.path.glob("uploads/*"))
+        number = 1 + max(map(int, filter(str.isdecimal, starts)), default=0)
         return self._write(f"uploads/{number:03}_{safe}", data)
 
     def entries(self, photos: Iterable[Entry]) -> list[Entry]:
@@ -160,14 +160,15 @@ class AlbumFolder:
         if "+" not in entry.key:
             self._write(f"notes/{_filed_key(entry)}.removed", b"", overwrite=True)
 
-    def remove_photo(self, digest: str, places: list[Entry]) -> None:
-        """Delete a photo's uploads and notes. If it also lies elsewhere, mark it as removed."""
-        own = [upload for upload in self.uploads() if upload.digest == digest]
-        for path in list(self.path.glob(f"notes/{digest}*")):
-            path.unlink()
-        if set(places) - set(own):
+    def remove_photos(self, digests: set[str], places: list[Entry]) -> None:
+        """Delete photos' uploads and notes. One with `places` elsewhere is marked as removed."""
+        uploads = [upload for upload in self.uploads() if upload.digest in digests]
+        for path in list(self.path.glob("notes/*")):
+            if _digest(path.stem) in digests:
+                path.unlink()
+        for digest in {place.digest for place in set(places) - set(uploads)}:
             self._write(f"notes/{digest}.removed", b"")
-        for upload in own:
+        for upload in uploads:
             (self.path / "uploads" / upload.label).unlink()
 
     def remove_name(self, person: str, present: set[str]) -> set[str]:
@@ -283,12 +284,12 @@ def _digest(key: str) -> str:
     return re.split("[+-]", key)[0]
 
 
-def _some(names: list[str], room: int = 60) -> str:
-    """A list of names, of which only the first is spelled out if all would not fit the room."""
+def _some(names: list[str]) -> str:
+    """A list of names, of which only the first is spelled out if all would not fit a line."""
     listed = ", ".join(names)
-    return (
-        listed if len(listed) <= room or len(names) < 3 else f"{names[0]} and {len(names) - 1} more"
-    )
+    if len(listed) <= 60 or len(names) < 3:
+        return listed
+    return f"{names[0]} and {len(names) - 1} more"
 
 
 def _entry(

@@ -1,7 +1,7 @@
 """The explorers of notebook 7: add and name photos, correct their faces, and compare them."""
 
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -35,6 +35,8 @@ WHOLE, CLOSE = (480, 370), (320, 370)  # width and height of the two views of a 
 ZOOM = 1.85  # pixels of the close view for each pixel of the aligned frame
 REACH = 25  # pixels of the close view: a node further from the pointer is not picked up
 SLIP = 20  # pixels of the whole view: a hand may move this far in a click
+PAGE = COLUMNS * ROWS
+CORNERS = np.array([(n % COLUMNS, n // COLUMNS) for n in range(PAGE)]) * [TILE + 4, TILE + CAPTION]
 NOTICE = 66  # pixels under a page of photos, for four lines of text
 MISSED = "No face there. Drag from eye to eye, or crop the photo."
 EMPTY = "The album is empty: add photos first."
@@ -55,56 +57,22 @@ def add_photos(album: Album) -> Explorer:
     Explorer
         It shows itself as the last line of a cell.
     """
-    page = COLUMNS * ROWS
     album.refresh()
-    places = np.array(
-        [(n % COLUMNS * (TILE + 4), n // COLUMNS * (TILE + CAPTION)) for n in range(page)]
-    )
-
-    tile = album.remembering(_tile, 4 * page)
-
-    def shown(photo: str) -> list[Entry]:
-        first = _position(album, photo) // page * page
-        return album.entries[first : first + page]
-
-    def clicked(click: Any, photo: str) -> str:
-        nearest = np.abs(places + TILE / 2 - click[1]).sum(axis=1).argmin()
-        return next((entry.label for entry in shown(photo)[nearest:]), photo)
+    tile = album.remembering(_tile, 1000)
 
     def draw(ax: Axes, photo: str, click: Any, notice: str, **_: Any) -> None:
-        photo, bottom = clicked(click, photo) if click else photo, ROWS * (TILE + CAPTION)
-        sheet = np.ones((bottom + NOTICE, COLUMNS * (TILE + 4)))
-        for (x, y), entry in zip(places + 2, shown(photo), strict=False):
-            sheet[y : y + TILE, x : x + TILE] = tile(entry)
-            name = album.person(entry)
-            look: Values = {"color": plots.BLACK if name else plots.RED, "size": 8, "va": "top"}
-            ax.text(
-                x + TILE / 2, y + TILE + 5, shortened(name or "no name", 14), ha="center", **look
-            )
-        plots.image(sheet, ax, _title(album, photo))
-        lines = textwrap.fill(notice, 115, max_lines=4)
-        ax.text(2, bottom, plots.plain(lines), size=9, va="top", in_layout=False)
-        if album.entries:
-            outline(places[_position(album, photo) % page] + 1.5 + TILE / 2, TILE / 2, ax, lw=2)
+        _draw_page(album, _clicked(album, photo, click[1]) if click else photo, tile, ax)
+        lines = plots.plain(textwrap.fill(notice, 115, max_lines=4))
+        ax.text(2, ROWS * (TILE + CAPTION), lines, size=9, va="top", in_layout=False)
 
     def show(photo: str, notice: object = "", step: int = 0) -> Values:
-        return _step(album, photo, step) | {"notice": str(notice)}
+        return {"photo": _step(album, photo, step), "notice": str(notice)}
 
     def on_photo(upload: Photo, values: Values) -> Values:
-        before = {entry.key: album.person(entry) for entry in album.entries}
-        entry = album.add(upload.name, upload.data or b"", values["name"])
-        name = album.person(entry) or "nobody yet"
-        notice = f"{upload.name} is added, and shows {name}."
-        if entry.key in before:
-            renamed = before[entry.key] not in ("", album.person(entry))
-            notice = f"{upload.name} was there already, and shows {name}"
-            notice += f", no longer {before[entry.key]}." if renamed else "."
-        elif album.others_in(entry):
-            notice = f"{upload.name} now also shows {name}. Choose each person's face below."
-        return show(entry.label, notice) | {"upload": None}
+        return show(*_add(album, upload, values["name"])) | {"upload": None}
 
     def on_click(values: Values) -> Values:
-        return show(clicked(values["click"], values["photo"])) | {"click": None}
+        return show(_clicked(album, values["photo"], values["click"][1])) | {"click": None}
 
     def rename(values: Values) -> Values:
         if not values["name"].strip():
@@ -126,7 +94,7 @@ def add_photos(album: Album) -> Explorer:
     def remove(values: Values, whole_person: bool) -> Values:
         if not (entry := _selected(album, values["photo"])):
             return show(values["photo"])
-        before = _step(album, entry.label, -1)["photo"]
+        before = _step(album, entry.label, -1)
         gone = album.remove_person(album.person(entry)) if whole_person else album.remove(entry)
         return show(before, gone)
 
@@ -141,12 +109,12 @@ def add_photos(album: Album) -> Explorer:
         upload=Upload("Add photos of this person", on_photo),
         camera=Camera("Camera", on_photo),
         rename=Button(rename, "Name the framed photo"),
-        back=Button(lambda values: show(values["photo"], step=-page), "◀ Page"),
-        forward=Button(lambda values: show(values["photo"], step=page), "Page ▶"),
+        back=Button(lambda values: show(values["photo"], step=-PAGE), "◀ Page"),
+        forward=Button(lambda values: show(values["photo"], step=PAGE), "Page ▶"),
         remove_photo=remover("Remove this photo", whole_person=False),
         remove_person=remover("Remove this person", whole_person=True),
         click=Drag(label="Click a photo to frame it.", on_drop=on_click),
-        photo=Memory(_step(album, "", 0)["photo"]),
+        photo=Memory(_step(album, "", 0)),
         notice=Memory(""),
     )
     return _following(album, explorer)
@@ -165,32 +133,7 @@ def correct_faces(album: Album) -> Explorer:
     Explorer
         It shows itself as the last line of a cell.
     """
-
-    def views(entry: Entry, history: str) -> tuple[np.ndarray, Pose, Face | None, Any, Any]:
-        """The whole photo and its pose; the face, and a close view that corrections leave still."""
-        if album.problem(entry) == UNREADABLE:
-            return np.ones(WHOLE[::-1]), Pose(0, 0), None, None, None
-        photo, face = album.pyramid(entry), album.face(entry)
-        size = np.array(photo.shape[::-1])
-        whole = Pose((size[0] - 1) / 2, (size[1] - 1) / 2, 0, (size / WHOLE).max())
-        picture = photo.view(whole, WHOLE, 1)
-        outside = np.abs(np.indices(WHOLE).T - (np.array(WHOLE) - 1) / 2) > size / whole.scale / 2
-        picture[outside.any(axis=-1)] = 1
-        if face is None:
-            return picture, whole, None, None, None
-        start = face.rounds[0] if len(face.rounds) == 2 else face.landmarks
-        close = Pose.fit(face.layout.template, start)
-        return picture, whole, face, photo.view(close, CLOSE, ZOOM), close
-
     album.refresh()
-    recent_views = album.remembering(views, 2)
-
-    def views_of(entry: Entry) -> tuple[np.ndarray, Pose, Any, Any, Any]:
-        return recent_views(entry, str([album.changes(entry), len(album.others_in(entry))]))
-
-    def dragged_node(face: Face, close: Pose, point: Any) -> int | None:
-        distances = np.linalg.norm(close.to_frame(face.landmarks, CLOSE, ZOOM) - point, axis=1)
-        return int(distances.argmin()) if distances.min() < REACH else None
 
     def draw(ax: Sequence[Axes], photo: str, pick: Any, move: Any, missed: bool) -> None:
         if not album.entries:
@@ -198,35 +141,19 @@ def correct_faces(album: Album) -> Explorer:
             plots.image(np.ones(CLOSE[::-1]), ax[1], " \n ")
             return
         entry = album.entries[_position(album, photo)]
-        picture, whole, face, detail, close = views_of(entry)
-        plots.image(picture, ax[0], MISSED if missed else _title(album, photo))
-        for one in [*album.candidates(entry), *filter(None, [face])]:
-            x, y = whole.to_frame([one.pose.x, one.pose.y], WHOLE, 1)
-            pose = Pose(x, y, one.angle, one.scale / whole.scale)
-            plots.box(pose, ax[0], plots.ORANGE if one is face else plots.SKY)
+        _draw_whole(album, entry, ax[0], MISSED if missed else _title(album, photo))
         if pick:
             plots.mark(pick, ax[0], plots.YELLOW, ls="-", ms=5)
-        name = shortened(album.person(entry) or "No name yet", 24)
-        title = shortened(album.problem(entry), 38) or "in use"
-        if face is None:
-            plots.image(np.full(CLOSE[::-1], 0.95), ax[1], f"{name}\n{title}")
-            return
-        points = close.to_frame(face.landmarks, CLOSE, ZOOM)
-        if move and (node := dragged_node(face, close, move[0])) is not None:
-            points[node], title = move[1], face.layout.names[node].replace("_", " ")
-        plots.image(detail, ax[1], f"{name}\n{title}")
-        plots.graph(points, ax[1], face.layout, edge_color=plots.SKY + "80", size=3.8)
+        _draw_close(album, entry, move, ax[1])
 
     def show(photo: str, step: int = 0) -> Values:
-        return _step(album, photo, step) | {"missed": False}
+        return {"photo": _step(album, photo, step), "missed": False}
 
     def on_pick(values: Values) -> Values:
         entry = _selected(album, values["photo"])
         if entry and album.problem(entry) != UNREADABLE:
-            _, whole, face, *_ = views_of(entry)
-            ends = whole.to_photo(values["pick"], WHOLE, 1)
             try:
-                chosen = _meant(album, entry, face, ends, SLIP * whole.scale)
+                chosen = _picked_face(album, entry, values["pick"])
             except ValueError:
                 return {"pick": None, "missed": True}
             if chosen:
@@ -234,11 +161,9 @@ def correct_faces(album: Album) -> Explorer:
         return {"pick": None} | show(values["photo"])
 
     def on_move(values: Values) -> Values:
-        if entry := _selected(album, values["photo"]):
-            *_, face, _, close = views_of(entry)
-            if face and (node := dragged_node(face, close, values["move"][0])) is not None:
-                point = close.to_photo(values["move"][1], CLOSE, ZOOM)
-                album.correct(entry, face.layout.names[node], point)
+        entry, (start, end) = _selected(album, values["photo"]), values["move"]
+        if entry and (face := album.face(entry)) and (node := _node_at(face, start)):
+            album.correct(entry, node, _close_pose(face).to_photo(end, CLOSE, ZOOM))
         return {"move": None} | show(values["photo"])
 
     def undo(values: Values) -> Values:
@@ -338,7 +263,7 @@ def compare_faces(faces: Sequence[Face], people: Sequence[str], recognizer: Any)
 
 def _following(album: Album, explorer: Explorer) -> Explorer:
     """Have an explorer redrawn when a photo leaves the album, wherever that is done."""
-    album.on_leaving(explorer, lambda one: one.set(**_step(album, one.values["photo"], 0)))
+    album.on_leaving(explorer, lambda one: one.set(photo=_step(album, one.values["photo"], 0)))
     return explorer
 
 
@@ -352,9 +277,10 @@ def _selected(album: Album, label: str) -> Entry | None:
     return next((entry for entry in album.entries if entry.label == label), None)
 
 
-def _step(album: Album, label: str, step: int) -> Values:
+def _step(album: Album, label: str, step: int) -> str:
+    """The label that is `step` photos on, or else the nearest; "" in an empty album."""
     position = min(max(_position(album, label) + step, 0), len(album.entries) - 1)
-    return {"photo": album.entries[position].label if album.entries else ""}
+    return album.entries[position].label if album.entries else ""
 
 
 def _title(album: Album, label: str) -> str:
@@ -362,6 +288,46 @@ def _title(album: Album, label: str) -> str:
         return EMPTY
     position = _position(album, label)
     return f"{position + 1} of {len(album.entries)}: {shortened(album.entries[position].label, 36)}"
+
+
+def _add(album: Album, upload: Photo, person: str) -> tuple[str, str]:
+    """Add a photo. Gives its label, and a sentence on what became of it."""
+    before = {entry.key: album.person(entry) for entry in album.entries}
+    entry = album.add(upload.name, upload.data or b"", person)
+    name = album.person(entry) or "nobody yet"
+    notice = f"{upload.name} is added, and shows {name}."
+    if entry.key in before:
+        renamed = before[entry.key] not in ("", album.person(entry))
+        notice = f"{upload.name} was there already, and shows {name}"
+        notice += f", no longer {before[entry.key]}." if renamed else "."
+    elif album.others_in(entry):
+        notice = f"{upload.name} now also shows {name}. Choose each person's face below."
+    return entry.label, notice
+
+
+def _page(album: Album, label: str) -> list[Entry]:
+    """The photos on the page that has this one."""
+    first = _position(album, label) // PAGE * PAGE
+    return album.entries[first : first + PAGE]
+
+
+def _clicked(album: Album, label: str, point: Any) -> str:
+    """The label of the photo at a point of this one's page; this one, if that place is empty."""
+    page, nearest = _page(album, label), np.abs(CORNERS + TILE / 2 - point).sum(axis=1).argmin()
+    return page[nearest].label if nearest < len(page) else label
+
+
+def _draw_page(album: Album, label: str, tile: Callable[[Entry], np.ndarray], ax: Axes) -> None:
+    """A page of photos with their names, and a frame around this one."""
+    sheet = np.ones((ROWS * (TILE + CAPTION) + NOTICE, COLUMNS * (TILE + 4)))
+    for (x, y), entry in zip(CORNERS + 2, _page(album, label), strict=False):
+        sheet[y : y + TILE, x : x + TILE] = tile(entry)
+        name = album.person(entry)
+        text, colour = shortened(name or "no name", 14), plots.BLACK if name else plots.RED
+        ax.text(x + TILE / 2, y + TILE + 5, text, color=colour, size=8, ha="center", va="top")
+    plots.image(sheet, ax, _title(album, label))
+    if album.entries:
+        outline(CORNERS[_position(album, label) % PAGE] + 1.5 + TILE / 2, TILE / 2, ax, lw=2)
 
 
 def _tile(entry: Entry) -> np.ndarray:
@@ -372,15 +338,69 @@ def _tile(entry: Entry) -> np.ndarray:
     return np.asarray(ImageOps.pad(image, (TILE, TILE), Image.Resampling.BOX, color=1))
 
 
-def _meant(
-    album: Album, entry: Entry, chosen: Face | None, ends: np.ndarray, slip: float
-) -> Face | None:
-    """The face that a click or a drag between two points of the photo means, if it is a new one.
+def _whole_pose(shape: tuple[int, ...]) -> Pose:
+    """The pose whose view is all of a photo of this shape."""
+    height, width = shape
+    return Pose((width - 1) / 2, (height - 1) / 2, 0, max(width / WHOLE[0], height / WHOLE[1]))
 
-    A drag of under `slip` pixels is a click, unless it runs between the eyes of a clear face. So is
+
+def _close_pose(face: Face) -> Pose:
+    """The pose of the close view, which corrections leave still."""
+    corrected = len(face.rounds) == 2  # the album gives it the landmarks before and after
+    return Pose.fit(face.layout.template, face.rounds[0] if corrected else face.landmarks)
+
+
+def _draw_whole(album: Album, entry: Entry, ax: Axes, title: str) -> None:
+    """The photo on white, with a box around each face. That of the face in use is orange."""
+    if album.problem(entry) == UNREADABLE:
+        plots.image(np.ones(WHOLE[::-1]), ax, title)
+        return
+    photo, face = album.pyramid(entry), album.face(entry)
+    whole = _whole_pose(photo.shape)
+    picture = photo.view(whole, WHOLE, 1)
+    rows, columns = (  # those that lie past the photo
+        np.abs(np.arange(count) - (count - 1) / 2) > side / whole.scale / 2
+        for count, side in zip(picture.shape, photo.shape, strict=True)
+    )
+    picture[rows] = picture[:, columns] = 1
+    plots.image(picture, ax, title)
+    for one in [*album.candidates(entry), *filter(None, [face])]:
+        x, y = whole.to_frame([one.pose.x, one.pose.y], WHOLE, 1)
+        pose = Pose(x, y, one.angle, one.scale / whole.scale)
+        plots.box(pose, ax, plots.ORANGE if one is face else plots.SKY)
+
+
+def _draw_close(album: Album, entry: Entry, drag: Any, ax: Axes) -> None:
+    """The face in use with its graph, one node of which may be on its way."""
+    name = shortened(album.person(entry) or "No name yet", 24)
+    status = shortened(album.problem(entry), 38) or "in use"
+    if (face := album.face(entry)) is None:
+        plots.image(np.full(CLOSE[::-1], 0.95), ax, f"{name}\n{status}")
+        return
+    close = _close_pose(face)
+    points = close.to_frame(face.landmarks, CLOSE, ZOOM)
+    if drag and (node := _node_at(face, drag[0])):
+        points[face.layout.index(node)], status = drag[1], node.replace("_", " ")
+    plots.image(album.pyramid(entry).view(close, CLOSE, ZOOM), ax, f"{name}\n{status}")
+    plots.graph(points, ax, face.layout, edge_color=plots.SKY + "80", size=3.8)
+
+
+def _node_at(face: Face, point: Any) -> str | None:
+    """The name of the node at a point of the close view, if one is within reach."""
+    nodes = _close_pose(face).to_frame(face.landmarks, CLOSE, ZOOM)
+    distances = np.linalg.norm(nodes - point, axis=1)
+    return face.layout.names[distances.argmin()] if distances.min() < REACH else None
+
+
+def _picked_face(album: Album, entry: Entry, drag: Any) -> Face | None:
+    """The face that a click or a drag in the whole view means, if it is not the one in use.
+
+    A drag of under `SLIP` pixels is a click, unless it runs between the eyes of a clear face. So is
     one on a known face that is far shorter than that face's eyes are apart. Where there is no face
     to mean, this raises a ValueError.
     """
+    whole, chosen = _whole_pose(album.pyramid(entry).shape), album.face(entry)
+    ends, slip = whole.to_photo(drag, WHOLE, 1), SLIP * whole.scale
     known = [*filter(None, [chosen]), *album.candidates(entry)]
     nearest = min(known, key=lambda face: distance(face, ends[0]), default=None)
     under = nearest if nearest and distance(nearest, ends[0]) < 100 else None
