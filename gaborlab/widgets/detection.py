@@ -23,6 +23,7 @@ from gaborlab.widgets.explorer.controls import Choice, Point, Slider
 from gaborlab.widgets.shared import nearest_node, node_title, peak
 
 GAUSSIAN_SCORES = (0, 5)  # the ends of the colour bar for the published detector
+ROOM = 1.85  # width ÷ height of the room that pictures of all shapes fill
 
 
 def learned_jets(
@@ -162,16 +163,16 @@ def two_detectors(pictures: Mapping[str, ArrayLike], finders: Mapping[str, FaceF
     found = {key: [reported(finder, photos[key]) for finder in finders.values()] for key in photos}
 
     def draw(ax: Sequence[Axes], picture: str, fence: int) -> None:
-        photo = photos[picture, 20 * round(fence / 20)]
+        key = picture, 20 * round(fence / 20)
+        photo, reports = photos[key], found[key]
         height, width = photo.shape
-        half = max(width, 1.85 * height) / 2  # pictures of all shapes fill the same room
-        reports = found[picture, 20 * round(fence / 20)]
+        half = max(width, ROOM * height) / 2
         for panel, name, faces in zip(np.ravel(np.array(ax)), finders, reports, strict=True):
             verdict = f"{len(faces)} found, best score {faces[0][1]:.2f}" if faces else "no face"
             plots.image(photo, panel, f"{plots.plain(name)}: {verdict}")
             for pose, _ in faces:
                 plots.box(pose, panel)
-            panel.set(xlim=(width / 2 - half, width / 2 + half), ylim=(2 * half / 1.85, 0))
+            panel.set(xlim=(width / 2 - half, width / 2 + half), ylim=(2 * half / ROOM, 0))
 
     return Explorer(
         draw,

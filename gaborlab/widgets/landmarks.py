@@ -11,7 +11,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from gaborlab import plots
-from gaborlab.datasets.generator import FaceModel, Shot, draw
+from gaborlab.datasets import generator
 from gaborlab.finding.alignment import Pose
 from gaborlab.finding.face import Face
 from gaborlab.finding.finder import FaceFinder
@@ -167,12 +167,12 @@ def turned_heads(finders: Mapping[str, FaceFinder]) -> Explorer:
     Explorer
         It shows itself as the last line of a cell.
     """
-    subject = FaceModel.pretrained().person(5)
+    subject = generator.FaceModel.pretrained().person(5)
 
     @cache
     def found(yaw: int, laugh: bool) -> tuple[np.ndarray, np.ndarray, dict[str, Any]]:
         mood: dict[str, Any] = {"expression_strength": 1.0 * laugh, "jaw": 0.4 * laugh}
-        image, truth, _ = draw(subject, Shot(yaw=yaw, expression="smile", **mood))
+        image, truth, _ = generator.draw(subject, generator.Shot(yaw, expression="smile", **mood))
         eyes = Pose.from_eyes(*truth[:2])
         return image, truth, {name: one.find(image, start=eyes) for name, one in finders.items()}
 
@@ -185,7 +185,7 @@ def turned_heads(finders: Mapping[str, FaceFinder]) -> Explorer:
         ax[2].set_xticks(range(0, most + 1, 2))
         ax[2].set(ylabel="mean error (% of the pupil distance)")
 
-    def show(ax: Sequence[Axes], yaw: int, laugh: bool, method: str, done: int) -> None:
+    def draw(ax: Sequence[Axes], yaw: int, laugh: bool, method: str, done: int) -> None:
         image, truth, faces = found(yaw, laugh)
         face = faces[method]
         rounds = face.rounds[: done + 1]
@@ -197,7 +197,7 @@ def turned_heads(finders: Mapping[str, FaceFinder]) -> Explorer:
         ax[2].set_title(f"Error {errors[-1]:.1f}%")
 
     return Explorer(
-        show,
+        draw,
         panels=[1, 1, 1.05],
         size=(WIDTH, 3.7),
         backdrop=backdrop,
