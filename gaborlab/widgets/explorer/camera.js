@@ -1,6 +1,6 @@
 // The Camera control. Only a click starts it, and it runs only while its sign can be shown.
 
-const FRAME_SIDE = 480; // pixels, of a live frame; a snapshot has all of the camera's
+const FRAME_SIDE = 480; // pixels, of a live frame; a snapshot keeps its size
 const FRAME_MS = 40; // the least time between frames
 const REFUSALS = {
   NotAllowedError:
