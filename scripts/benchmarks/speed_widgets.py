@@ -1,11 +1,13 @@
 """Every notebook, and every explorer that it shows. Given numbers such as 01, only those.
 
 With Chromium, the time from a drag to the picture is measured too, beside `ipywidgets.interact`
-drawing the very same figure. `--python` leaves that out.
+drawing the very same figure. `--python` leaves that out. Notebook 07 brings the album's rows.
 """
 
 import copy
+import io
 import json
+import os
 import statistics
 import sys
 import tempfile
@@ -13,12 +15,14 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from unittest import mock
 
 import ipywidgets
 import nbformat
 import numpy as np
 from IPython.display import display
 from nbformat.v4 import new_code_cell, new_notebook
+from PIL import Image
 from playwright.sync_api import Locator, Page
 from playwright.sync_api import TimeoutError as PageTimeout
 
@@ -26,7 +30,7 @@ import gaborlab as gl
 from gaborlab import widgets
 from gaborlab.widgets.explorer.view import OPEN_VIEWS, View
 from scripts import notebooks
-from scripts.benchmarks.harness import Row
+from scripts.benchmarks.harness import Row, once
 from scripts.lab_browser import CHROMIUM, command, explorers, lab, wait_until_idle
 
 PATHS = sorted(notebooks.FOLDER.glob("*.ipynb"))
@@ -121,10 +125,10 @@ def timed_notebook(path: Path, cache: Path, peers: bool) -> nbformat.NotebookNod
 
 
 def python_rows(path: Path, cold: float, timed: list[dict]) -> Iterator[Row]:
-    yield Row(f"Notebook {path.stem}, empty cache", cold, target="under 30 s")
+    yield Row(f"Notebook {path.stem}, empty cache", cold)
     for one in timed:
         job = f"Python for a move, {path.name[:2]} {one['name']} ({one['control']})"
-        yield Row(job, one["seconds"], target="60 ms")
+        yield Row(job, one["seconds"])
 
 
 def median_lap(page: Page, widget: Locator, target: Locator, box: list[float] | None) -> float:
@@ -164,16 +168,53 @@ def browser_rows(page: Page, path: Path) -> Iterator[Row]:
             slider, peer = explorer.locator(f"[data-name={one['dragged']}] input"), next(peers)
             ours = median_lap(page, explorer, picture if one["box"] else slider, one["box"])
             theirs = median_lap(page, peer, peer.locator(".noUi-target"), None)
-            yield Row(f"Slider to picture, {name}", ours, "interact", theirs, "3×, or 100 ms")
+            yield Row(f"Slider to picture, {name}", ours, "interact", theirs)
         if one["name"] == "live_graph":
             explorer.get_by_role("button", name="Start").click()
-            yield Row("A frame of the camera", picture.evaluate(SECONDS_A_FRAME), target="125 ms")
+            yield Row("A frame of the camera", picture.evaluate(SECONDS_A_FRAME))
             explorer.get_by_role("button", name="Stop").click()
+
+
+def phone_photos(count: int) -> list[bytes]:
+    """Invented faces as grainy colour JPEGs of 12 megapixels."""
+    grain, files = np.random.default_rng(0).integers(0, 8, (3000, 4000), np.uint8), []
+    for image in gl.datasets.synthetic("wild", people=count, images=1, shape=(300, 400)).images:
+        large = np.asarray(Image.fromarray(np.uint8(245 * image)).resize((4000, 3000))) + grain
+        Image.fromarray(large).convert("RGB").save(file := io.BytesIO(), "jpeg", quality=92)
+        files.append(file.getvalue())
+    return files
+
+
+def album_rows(folder: Path) -> Iterator[Row]:
+    """Python's time for each step in an album of a phone's photos, from an empty cache."""
+
+    def step(job: str, view: View, chunk: bytes = b"", **request: object) -> Row:
+        row = once(f"Album of 20 photos of 12 MP: {job}", lambda: view.answer(request, chunk))
+        assert not view.frame["error"], view.frame["error"]
+        return row
+
+    *files, last = phone_photos(20)
+    album = gl.datasets.Album(folder)
+    for number, data in enumerate(files):
+        album.add("photo.jpg", data, f"Person {number // 4}")
+    adding = View(widgets.add_photos(album))
+    upload = {"do": "upload", "name": "upload", "file": "photo.jpg", "start": 0, "last": True}
+    yield step("add one", adding, last, **upload)
+    yield once("Album of 20 photos of 12 MP: find all faces", album.faces)
+    yield step("the next photo", View(widgets.correct_faces(album)), do="press", name="forward")
+    yield once("Album of 20 photos of 12 MP: show a page", lambda: View(widgets.add_photos(album)))
+    adding.explorer.set(photo=album.entries[0].label)
+    remove = {"do": "press", "name": "remove_person"}
+    adding.answer(dict(remove))
+    yield step("remove a person", adding, **remove, agreed=adding.frame["question"])
 
 
 def rows(paths: list[Path] = PATHS, browser: bool = bool(CHROMIUM)) -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
+        if any(path.name.startswith("07") for path in paths):
+            with mock.patch.dict(os.environ, GABORLAB_CACHE=str(folder / "cache")):
+                yield from list(album_rows(folder / "album"))
         timed = {path: timed_notebook(path, folder / path.stem, browser) for path in paths}
         if not browser:
             for path, notebook in timed.items():
