@@ -115,7 +115,7 @@ def test_photos_are_not_read_again_for_a_correction_or_a_removal(album, files, m
         album.correct(entry, "chin", (100, 200))
     view, faces = View(widgets.add_photos(album)), album.faces()[0]
     monkeypatch.setattr(ImageFile, "__call__", None)
-    monkeypatch.setattr("gaborlab.widgets.album.read_image", None, raising=False)
+    monkeypatch.setattr("gaborlab.widgets.album.read_image", None)
     album.remove(entries[0])
     ask(view, do="move", values={})
     assert album.faces()[0] == faces[1:]
@@ -141,6 +141,9 @@ def test_renaming_respells_a_person_and_joining_one_takes_their_spelling(album, 
 
 
 def test_what_is_no_photo_is_refused(album):
+    Image.fromarray(np.uint8(255 * PEOPLE.images[0])).save(whole := io.BytesIO(), "jpeg")
+    with pytest.raises(ValueError, match="half.jpg is cut off"):
+        album.add("half.jpg", whole.getvalue()[: whole.tell() // 2])
     with pytest.raises(ValueError, match="notes.jpg"):
         album.add("notes.jpg", b"no photo")
     assert not album.folder.exists()

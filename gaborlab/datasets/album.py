@@ -134,7 +134,7 @@ class Album:
         digest, stream = hashlib.sha256(data).hexdigest(), io.BytesIO(data)
         if not any(place.digest == digest for place in self._places):
             stream.name = name
-            read_image(stream)  # refuses what is no photo
+            read_image(stream, at_least=1)  # refuses what is no photo
             path = self._files.upload(name, data)
             self._places.append(Entry(path.name, digest, ImageFile(path)))
         self._files.restore(digest)

@@ -12,8 +12,10 @@ from PIL import Image, ImageOps
 from gaborlab import plots
 from gaborlab.datasets.album import LEFT_OUT, SAME_PLACE, UNREADABLE, Album, distance
 from gaborlab.datasets.album_folder import Entry
+from gaborlab.datasets.faceset import ImageFile
 from gaborlab.finding.alignment import Pose
 from gaborlab.finding.face import Face
+from gaborlab.io import read_image
 from gaborlab.plots.faces import EVIDENCE
 from gaborlab.plots.images import outline
 from gaborlab.plots.style import WIDTH, shortened
@@ -331,10 +333,12 @@ def _draw_page(album: Album, label: str, tile: Callable[[Entry], np.ndarray], ax
 
 
 def _tile(entry: Entry) -> np.ndarray:
+    source = entry.source
     try:
-        image = Image.fromarray(entry.source())
+        grey = read_image(source.path, at_least=TILE) if isinstance(source, ImageFile) else source()
     except (OSError, ValueError):
         return np.full((TILE, TILE), 0.8)
+    image = Image.fromarray(grey)
     return np.asarray(ImageOps.pad(image, (TILE, TILE), Image.Resampling.BOX, color=1))
 
 
