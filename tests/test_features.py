@@ -187,7 +187,8 @@ def test_photos_and_faces_give_the_magnitudes_of_their_graphs():
     data, bank = gl.datasets.synthetic(people=2, images=1), gl.GaborBank(2, 4)
     faces = gl.find_faces(data)
     expected = [face.graph_with(bank).magnitudes[:10].ravel() for face in faces]
-    for photos in data, data.images, np.array(data.images), faces, pd.Series(faces, [5, 3]):
+    lists = data.images, np.array(data.images), faces, pd.Series(faces, [5, 3])
+    for photos in data, *lists, iter(data.images), iter(faces):
         assert np.allclose(gl.GraphFeatures(bank, "eyes").fit_transform(photos), expected)
     with pytest.raises(ValueError, match="Item 1 is None"), pytest.warns(match="no face"):
         gl.GraphFeatures().transform([data.images[0], np.zeros((99, 99))])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
@@ -68,12 +69,21 @@ class GraphFeatures(TransformerMixin, Estimator):
 
 def _faces(photos: Any) -> list[Face]:
     """Faces as they are, and the faces of photos."""
-    first = photos if isinstance(photos, FaceSet) else next(iter(photos), None)
-    if first is not photos and isinstance(first, FaceSet):
-        raise TypeError("scikit-learn cannot split a data set: pass gl.find_faces(data) for it.")
-    if hasattr(first, "jets"):
-        raise TypeError("Got graphs, whose wavelets are fixed: pass the faces, or the photos.")
-    faces = list(photos) if isinstance(first, Face | None) else find_faces(photos)
+    if isinstance(photos, Iterator):  # such as `Path.glob`: looking at an item would use it up
+        photos = list(photos)
+    faces = list(photos) if _are_faces(photos) else find_faces(photos)
     for position, face in enumerate(faces):
         require_found(face, position)
     return faces
+
+
+def _are_faces(items: Any) -> bool:
+    """Whether the items are faces, and not photos. What is neither is refused."""
+    if isinstance(items, FaceSet):
+        return False
+    first = next(iter(items), None)
+    if isinstance(first, FaceSet):
+        raise TypeError("scikit-learn cannot split a data set: pass gl.find_faces(data) for it.")
+    if hasattr(first, "jets"):
+        raise TypeError("Got graphs, whose wavelets are fixed: pass the faces, or the photos.")
+    return isinstance(first, Face | None)
