@@ -26,7 +26,13 @@ from gaborlab.storage import atomic_write
 
 WIDTHS = {"column": 3.4, "page": 6.5, "slide": 10.0}  # inches
 SMALLEST_TEXT = 7.0  # points
-REAL_TEXT: dict[Any, Any] = {"svg.fonttype": "none", "svg.hashsalt": "gaborlab"}
+SETTINGS: dict[Any, Any] = {
+    "svg.fonttype": "none",  # text stays text
+    "svg.hashsalt": "gaborlab",  # the same bytes each time
+    "savefig.bbox": None,  # the width is kept
+    "figure.autolayout": False,
+    "figure.constrained_layout.use": False,
+}
 NO_DATES: dict[str, Any] = {"pdf": {"CreationDate": None}, "svg": {"Date": None}, "png": {}}
 
 
@@ -69,9 +75,10 @@ def figure_bytes(figure: Any, kind: str, width: str | float = "page", dpi: float
     if not 1 <= inches <= 40:
         raise ValueError(f"The width is one of {list(WIDTHS)}, or 1 to 40 inches; got {width!r}.")
     file = io.BytesIO()
-    with mpl.rc_context(REAL_TEXT | {"savefig.bbox": None}):
+    with mpl.rc_context(SETTINGS):
         fitted = fit_to_width(_figure_of(figure), inches)
         mpl.rcParams["pdf.fonttype"] = 42 if all_truetype(fitted) else 3
+        fitted.set_layout_engine(None)  # it is laid out; with an engine, savefig draws it twice
         fitted.savefig(file, format=kind, dpi=dpi, metadata=NO_DATES[kind])
     return file.getvalue()
 
@@ -81,20 +88,14 @@ def fit_to_width(figure: Figure, inches: float) -> Figure:
 
     Panels that find no room side by side are put one above the other.
     """
-    grid = figure.axes[0].get_gridspec() if figure.axes else None
-    one_row = grid and grid.nrows == 1 and all(ax.get_gridspec() is grid for ax in figure.axes)
-    charts = any(ax.axison and ax.get_aspect() == "auto" for ax in figure.axes)
-    cramped = charts and inches < 0.55 * figure.get_figwidth()  # pictures can shrink further
-    for stacked in sorted({cramped, True}) if one_row and len(figure.axes) > 1 else [False]:
-        fitted = _copy(figure)
-        if stacked:
-            _stack(fitted, inches)
-        with warnings.catch_warnings(action="ignore", category=UserWarning):  # ours follows
-            _lay_out(fitted, _rescale(fitted, inches / fitted.get_figwidth()))
+    has_charts = any(ax.axison and ax.get_aspect() == "auto" for ax in figure.axes)
+    cramped = has_charts and inches < 0.55 * figure.get_figwidth()  # pictures can shrink further
+    fitted = _redrawn(figure, inches, stacked=cramped and _is_one_row(figure))
+    if _is_one_row(figure) and not cramped:
         covered = sum(ax.get_position().width for ax in fitted.axes)
-        if not (problem := text_problem(fitted)) and covered > 0.55:
-            break
-    if problem:
+        if covered <= 0.55 or text_problem(fitted):
+            fitted = _redrawn(figure, inches, stacked=True)
+    if problem := text_problem(fitted):
         warnings.warn(f"At {inches:g} inches {problem}: save it wider.", stacklevel=5)
     return fitted
 
@@ -120,6 +121,21 @@ def _figure_of(thing: Any) -> Figure:
             "such as plots.save_figure(plots.face(face), 'face.pdf')."
         )
     return figure
+
+
+def _is_one_row(figure: Figure) -> bool:
+    """Whether a figure has several panels, all side by side in one grid."""
+    grids = [ax.get_gridspec() for ax in figure.axes]
+    return len(grids) > 1 and all(grid and grid is grids[0] and grid.nrows == 1 for grid in grids)
+
+
+def _redrawn(figure: Figure, inches: float, stacked: bool) -> Figure:
+    twin = _copy(figure)
+    if stacked:
+        _stack(twin, inches)
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # ours follows
+        _lay_out(twin, _rescale(twin, inches / twin.get_figwidth()))
+    return twin
 
 
 def _copy(figure: Figure) -> Figure:
@@ -158,9 +174,9 @@ def _lay_out(figure: Figure, crowding: float) -> None:
         if _overlap([text for text in shown_texts(ax.xaxis) if text is not ax.xaxis.label]):
             for label in ax.get_xticklabels():
                 label.set(rotation=90, ha="center", va="top", rotation_mode="default")
-    for _ in range(2):  # the layout of axes with a fixed aspect settles in steps
-        figure.draw_without_rendering()
-    figure.set_layout_engine("none")
+    engine: Any = figure.get_layout_engine()
+    engine.execute(figure)  # one step more, as the layout of axes with a fixed aspect needs it
+    figure.draw_without_rendering()
 
 
 def _rescale(figure: Figure, factor: float) -> float:
