@@ -45,8 +45,8 @@ def write_report(
     yield table
 
     if not shown:
-        rows = divmod(int(matrix.to_numpy().argmax()), len(matrix))
-        shown = [(name, pictures[name]) for name in matrix.index[list(rows)]]
+        least_alike = divmod(int(matrix.to_numpy().argmax()), len(matrix))
+        shown = [(name, pictures[name]) for name in matrix.index[list(least_alike)]]
     for path, figure in zip(figures, _figures(matrix, pictures, shown, model, metric), strict=True):
         with atomic_write(path, overwrite) as file, styled():
             figure.savefig(file, format="png", dpi=200)

@@ -98,6 +98,12 @@ def test_files_have_the_width_asked_for_and_the_same_bytes_each_time(tmp_path):
     assert png.width == 1020 and round(png.info["dpi"][0]) == 300
 
 
+def test_saving_one_chart_copies_no_other():
+    first, _ = plots.roc(RATES), plots.rates(RATES[:1])
+    figure_bytes(first, "svg")
+    assert len(plt.get_fignums()) == 2
+
+
 def test_saving_leaves_the_figure_and_other_files_alone(tmp_path):
     figure, path = curves(), tmp_path / "a.pdf"
     size, count = figure.get_size_inches().copy(), len(plt.get_fignums())

@@ -132,7 +132,7 @@ def test_rates_and_sweeps_show_one_measure(evaluation):
 
 
 def test_distributions_have_area_one_and_leave_out_lost_faces():
-    ax = plots.distributions([-np.inf, 1, 2, 2, 3], np.linspace(0, 2, 1000), threshold=1.5)
+    ax = plots.distributions([-np.inf, 1, 2, 2, 3], np.linspace(0, 2, 1000))
     for shape in ax.collections:
         x, y = shape.get_paths()[0].vertices.T
         assert abs(np.trapezoid(y, x)) == pytest.approx(1)
@@ -154,6 +154,13 @@ def test_a_trend_is_a_line_for_the_paper_and_for_each_set():
     assert [line.get_label() for line in ax.lines[1:]] == experiments.EXPERIMENTS["kmh_table5"]
 
 
+def test_a_papers_roc_names_each_curve_however_short():
+    table = reference("gw_figure11").query("data.str.startswith('synthetic')")
+    whole, short = (plots.gw_figure11(rows) for rows in (table, table.query("far > 0.01")))
+    names = [[text.get_text() for text in ax.get_legend().get_texts()] for ax in (whole, short)]
+    assert names[0] == names[1] and len(names[1]) == len(short.lines) and "BIC, $D_{C}$" in names[1]
+
+
 def test_published_rates_stand_beside_ours():
     ax = plots.beside_published("gw_table1", "ORL", graphs="ML", method="BIC")
     assert ax.lines[0].get_xdata()[:3].tolist() == [0.864, 0.889, 0.92]
@@ -167,6 +174,8 @@ def test_published_rates_stand_beside_ours():
     ("call", "message"),
     [
         (lambda: plots.roc([1, 2]), "gl.evaluate"),
+        (lambda: plots.rates(pd.DataFrame({"method": ["a"], "rate": [1]})), "column 'measure'"),
+        (lambda: plots.sweep(reference("resolution").drop(columns="low"), "width"), "column 'low'"),
         (lambda: plots.distributions([], [1]), "both kinds"),
         (lambda: plots.f_map(np.ones((40, 52))), "52 nodes"),
         (lambda: plots.rates(reference("gw_table1")), "filter them"),

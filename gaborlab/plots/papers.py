@@ -229,7 +229,8 @@ def _with_published(experiment: str, wanted: dict[str, Any], data: str | None = 
     if paper.empty:
         raise ValueError(f"The papers give no rates for {experiment}: use plots.rates(table).")
     stand_in = data if data in paper["stand_in"].tolist() else paper["stand_in"].iloc[0]
-    paper, ours = paper[paper["stand_in"] == stand_in], ours[ours["data"] == data] if data else ours
+    paper = paper[paper["stand_in"] == stand_in]
+    ours = ours[ours["data"] == data] if data else ours
     both = pd.concat([paper.assign(data="published: " + paper["data"]), ours], ignore_index=True)
     for column, value in wanted.items():
         cells = both[column].fillna("")
@@ -259,8 +260,8 @@ def _roc_curves(table: Any, ax: Axes | None, title: str) -> Axes:
     rows = table[(table["measure"] == "ROC") & ~table["function"].isin(["D_E", "D_L"])]
     rows = rows[(rows["method"] != "S_G") | (rows["function"] != "D_ψ")]  # the same as with D_C
     ax = results.roc(rows.assign(method=_names(rows, ["method", "function"])), ax, title=title)
-    names = [typeset(str(line.get_label())) for line in ax.lines[:-1]]
-    ax.legend(ax.lines[:-1], names, loc="upper left", bbox_to_anchor=(1, 1))
+    curves, names = ax.get_legend_handles_labels()
+    ax.legend(curves, [typeset(name) for name in names], loc="upper left", bbox_to_anchor=(1, 1))
     return ax
 
 

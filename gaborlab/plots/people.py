@@ -13,14 +13,13 @@ from gaborlab.plots import style
 from gaborlab.plots.style import get_axes, shortened, styled
 
 LANES = {"Genuine pairs": (style.BLUE, -0.2), "Impostor pairs": (style.ORANGE, 0.2)}
+MOST_PEOPLE = 20
 MOST_DOTS = 300  # in one lane; of more, the quantiles are drawn
 
 
 @styled()
-def errors_by_person(
-    margins: ArrayLike, people: Sequence[Any], ax: Axes | None = None, limit: int = 20
-) -> Axes:
-    """Each person's pairs on both sides of the threshold, the worst served person first.
+def errors_by_person(margins: ArrayLike, people: Sequence[Any], ax: Axes | None = None) -> Axes:
+    """Each person's pairs on both sides of the threshold, for the 20 who are served worst.
 
     Parameters
     ----------
@@ -31,8 +30,6 @@ def errors_by_person(
         Who is in each of the n photos. Those whose name is "" are left out.
     ax
         The matplotlib axes to draw in; by default those of a new figure.
-    limit
-        The largest number of people to show.
 
     Returns
     -------
@@ -43,7 +40,7 @@ def errors_by_person(
     if margins.shape != (len(names), len(names)):
         raise ValueError(f"Got {len(names)} names for margins of {margins.shape}: give one a row.")
     rows = {name: _pairs(margins, names, name) for name in dict.fromkeys(names[names != ""])}
-    order = sorted(rows, key=lambda name: -_burden(*rows[name]))[:limit]
+    order = sorted(rows, key=lambda name: -_burden(*rows[name]))[:MOST_PEOPLE]
     ax = get_axes(ax, (7.4, 1.5 + 0.32 * max(len(order), 1)))
     left = margins[np.isfinite(margins)].min(initial=0) - 0.05
 
@@ -56,7 +53,7 @@ def errors_by_person(
             ax.plot(dots, np.full(len(dots), row + shift), "o", c=colour, ms=4, alpha=0.6, mew=0)
         if np.isinf(genuine).any():
             ax.plot(left, row - 0.2, "x", c=style.BLUE, ms=5, mew=1.5)
-        ax.axhline(row + 0.5, color="#E4E4E4", lw=0.8, ls="-", zorder=0)
+        ax.axhline(row + 0.5, color=style.FAINT, lw=0.8, ls="-", zorder=0)
         counts.append([(genuine < 0).sum(), len(genuine), (impostor >= 0).sum(), len(impostor)])
 
     for label, (colour, _) in LANES.items():

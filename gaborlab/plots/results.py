@@ -7,14 +7,12 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
+from matplotlib.ticker import MaxNLocator, NullLocator
 from numpy.typing import ArrayLike
 
 import gaborlab as gl
 from gaborlab.plots import style
 from gaborlab.plots.style import get_axes, plain, styled
-
-PERCENT = FuncFormatter(lambda share, _: f"{100 * share:g}")
 
 
 @styled()
@@ -59,14 +57,14 @@ def roc_axes(ax: Axes) -> Axes:
     """Scale and label the axes of the ROC curves in `ax`."""
     ax.set(xscale="log", xlabel="False-accept rate (%)")
     ax.set_xlim(right=1)
-    ax.xaxis.set(major_formatter=PERCENT, minor_locator=NullLocator())
+    ax.xaxis.set(major_formatter=_percent, minor_locator=NullLocator())
     return rate_axes(ax, "Verification rate (%)")
 
 
 def rate_axes(ax: Axes, label: str, legend: Any = "lower right") -> Axes:
     """Show the rates of the curves in `ax` in percent, with a grid and a legend."""
     ax.set(ylabel=label, ylim=np.clip(ax.get_ylim(), -0.005, 1.005))
-    ax.yaxis.set_major_formatter(PERCENT)
+    ax.yaxis.set_major_formatter(_percent)
     ax.grid()
     ax.legend(loc=legend)
     return ax
@@ -102,7 +100,6 @@ def distributions(
     impostor: ArrayLike,
     ax: Axes | None = None,
     label: str = "Score",
-    threshold: float | None = None,
     bins: Any = 40,
     weights: tuple[Any, Any] = (None, None),
 ) -> Axes:
@@ -116,8 +113,6 @@ def distributions(
         The matplotlib axes to draw in; by default those of a new figure.
     label
         The values' name.
-    threshold
-        A line marks this value.
     bins
         The number of bins, or their edges.
     weights
@@ -142,8 +137,6 @@ def distributions(
         counts = np.histogram(values, edges, weights=weight)[0]  # seaborn is slow on millions
         shape = {"x": edges[:-1], "weights": counts, "bins": list(edges), "element": "step"}
         sns.histplot(**shape, stat="density", color=color, alpha=0.3, ls=dashes, label=name, ax=ax)
-    if threshold is not None:
-        ax.axvline(threshold, 0, 0.75, color=style.BLACK, lw=1.2, ls="-", label="Threshold")
     ax.set(xlabel=plain(label), ylabel="Density", yticks=[])
     ax.set_ylim(top=ax.get_ylim()[1] * 1.3)
     ax.legend(loc="upper right")
@@ -176,7 +169,7 @@ def rates(
     Axes
         The axes that were drawn in.
     """
-    table, measure = _measure(_table(result, "table", by, "rate"), measure)
+    table, measure = _measure(_table(result, "table", by, "measure", "rate"), measure)
     names = list(table[by].unique())
     groups = [*table.groupby(hue, sort=False)] if hue else [("", table)]
     ax = get_axes(ax, (5.6, 1.1 + len(names) * (0.16 + 0.07 * len(groups))))
@@ -195,11 +188,11 @@ def rates(
         ax.set_xlabel(ax.get_xlabel().replace("%)", "percentage points)"))
     else:
         ax.set_xlim(*np.clip(ax.get_xlim(), 0, 1))
-    ax.xaxis.set_major_formatter(PERCENT)
+    ax.xaxis.set_major_formatter(_percent)
     ax.grid(axis="x")
     if hue:
         for border in range(1, len(names)):
-            ax.axhline(border - 0.5, color="#E4E4E4", lw=0.8, ls="-", zorder=0)
+            ax.axhline(border - 0.5, color=style.FAINT, lw=0.8, ls="-", zorder=0)
         above: dict[str, Any] = {"loc": "lower right", "bbox_to_anchor": (1, 1), "borderaxespad": 0}
         ax.legend(ncols=2, handletextpad=0.1, columnspacing=0.8, **above)
         ax.set_title("", pad=8 + 14 * ((len(groups) + 1) // 2))  # a later title clears the legend
@@ -237,7 +230,8 @@ def sweep(
     Axes
         The axes that were drawn in.
     """
-    table, measure = _measure(_table(result, "table", setting, hue, "rate"), measure)
+    table = _table(result, "table", setting, hue, "measure", "rate", "low", "high")
+    table, measure = _measure(table, measure)
     ax = get_axes(ax)
     for index, (name, rows) in enumerate(_curves(table, hue, setting)):
         x = rows[setting] if rows[setting].dtype.kind in "iuf" else rows[setting].map(plain)
@@ -284,13 +278,18 @@ def _curves(table: Any, column: str, x: str) -> Iterator[tuple[Any, Any]]:
         yield name, rows.sort_values(x, kind="stable") if rows[x].dtype.kind in "iuf" else rows
 
 
+def _percent(share: float, _position: float) -> str:
+    return f"{100 * share:g}"
+
+
 def _label(measure: str) -> str:
     return plain(f"{measure[0].upper()}{measure[1:]} (%)")
 
 
 def _look(index: int, marker_size: float = 0) -> dict[str, Any]:
-    turn = index % len(style.COLORS)
-    look = {"color": style.COLORS[turn], "ls": style.DASHES[(turn + index // 8) % 8]}
+    """The colour, dashes and marker of the n-th curve. Colours return with other dashes."""
+    lap, turn = divmod(index, len(style.COLORS))
+    look = {"color": style.COLORS[turn], "ls": style.DASHES[(turn + lap) % len(style.DASHES)]}
     return look | ({"marker": style.MARKERS[turn], "ms": marker_size} if marker_size else {})
 
 

@@ -38,7 +38,9 @@ def to_png(thing: Any) -> bytes:
     elif hasattr(thing, "people"):
         figure.set_figheight(0.4 + 1.5 * math.ceil(min(len(thing), 24) / 8))
         ax = get_axes(figure.subplots())
-        images.contact_sheet(thing, ax) if len(thing) else ax.set_axis_off()
+        ax.set_axis_off()
+        if len(thing):
+            images.contact_sheet(thing, ax)
         people = len(set(thing.people))
         ax.set_title(plain(f"{thing.name}: {len(thing)} images of {people} people"))
     else:

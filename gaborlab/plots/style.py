@@ -19,6 +19,7 @@ from gaborlab.plots.fonts import use_fallback_fonts
 
 BLUE, ORANGE, GREEN, RED = "#0072B2", "#E69F00", "#009E73", "#D55E00"
 PURPLE, SKY, YELLOW, BLACK, GREY = "#CC79A7", "#56B4E9", "#F0E442", "#222222", "#8A8A8A"
+FAINT = "#E4E4E4"  # for grids, and the rules between rows
 COLORS = [BLUE, ORANGE, GREEN, RED, PURPLE, SKY, BLACK, GREY]
 # Curves differ in their dashes or markers too, for those who print in grey.
 DASHES: list[Any] = [
@@ -47,7 +48,7 @@ STYLE: dict[Any, Any] = {
     "figure.titlesize": 11,
     "font.family": "DejaVu Sans",  # ships with matplotlib, so figures match on every machine
     "font.size": 10,
-    "grid.color": "#E4E4E4",
+    "grid.color": FAINT,
     "image.cmap": "gray",
     "legend.fontsize": 9,
     "legend.frameon": False,

@@ -31,7 +31,7 @@ def plain(images, spectra):
 def rows():
     few, many, spectra = crops(10), crops(500), MODEL.bank.spectra((256, 256))
     job, peer = "Gabor-jet model, 10 pictures of 256×256", "plain numpy"
-    yield race(job, lambda: MODEL.transform(few), peer, lambda: plain(few, spectra), "10× as fast")
+    yield race(job, lambda: MODEL.transform(few), peer, lambda: plain(few, spectra))
     yield race("Dissimilarities of 500 pictures", lambda: MODEL.dissimilarities(many))
     for count in (50, 5000):
         with tempfile.TemporaryDirectory() as folder, redirect_stdout(None):
