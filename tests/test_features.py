@@ -208,3 +208,16 @@ def test_a_search_finds_the_bank_that_sees_the_difference():
     search = GridSearchCV(steps, choices, cv=GroupKFold(2), error_score="raise")
     scores = search.fit(faces, labels, groups=np.arange(24) // 2).cv_results_["mean_test_score"]
     assert scores[0] < 0.8 and scores[1] == 1
+
+
+@pytest.mark.parametrize("suffix", [".png", ".tif", ".pgm"])
+def test_a_dark_sixteen_bit_picture_is_scaled_as_its_set(tmp_path, suffix):
+    pictures = [PHOTO * np.uint16(257), PHOTO.astype(np.uint16)]
+    paths = [tmp_path / f"{name}{suffix}" for name in ("bright", "dark")]
+    for pixels, path in zip(pictures, paths, strict=True):
+        Image.fromarray(pixels).save(path)
+    for stimuli in pictures, paths, gl.datasets.FaceSet(paths, ["a", "b"]).mirrored():
+        bright, dark = MODEL.transform(stimuli)
+        np.testing.assert_allclose(257 * dark, bright, atol=1e-3 * bright.max())
+    with pytest.raises(ValueError, match="white is unknown"):
+        MODEL.transform([pictures[0].astype(np.int32)])

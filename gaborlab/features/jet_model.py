@@ -16,11 +16,13 @@ from PIL import Image
 from sklearn.base import TransformerMixin
 from tqdm.auto import tqdm
 
-from gaborlab.datasets.faceset import ImageFile, Source, as_sources
+from gaborlab.checks import as_image
+from gaborlab.datasets.faceset import ImageArray, ImageFile, Mirrored, Source, as_sources
 from gaborlab.datasets.own import photos_below
 from gaborlab.estimator import Estimator
 from gaborlab.gabor.graph import DEFAULT_BANK
 from gaborlab.gabor.wavelets import GaborBank, require_bank
+from gaborlab.io.images import read_pixels
 from gaborlab.locations import user_path
 
 GAIN = 2 * np.pi * 255  # the lab's wavelets are 2π times GW's, and its greys run to 255
@@ -169,7 +171,7 @@ class GaborJetModel(TransformerMixin, Estimator):
             Black is 0 and white is 1.
         """
         (source,) = as_sources([image])
-        pixels, square = _unit_greys(source()), (self.size, self.size)
+        pixels, square = _unit_greys(_recorded(source)), (self.size, self.size)
         if pixels.shape == square:
             return pixels
         zoom = self.size / (
@@ -188,8 +190,6 @@ class GaborJetModel(TransformerMixin, Estimator):
             try:
                 pixels = self.prepared(source)
             except (ValueError, TypeError) as error:
-                if isinstance(source, ImageFile):  # its error names it
-                    raise
                 raise ValueError(f"Picture {names[row]}: {error}") from error
             jets = self.bank.grid_jets(pixels, steps, steps, "wrap").reshape(len(points), -1)
             jets = GAIN * _anticlockwise(jets, self.bank)
@@ -225,8 +225,26 @@ def named_pictures(images: Any) -> tuple[list, list[Source]]:
     return names, sources
 
 
-def _unit_greys(pixels: np.ndarray) -> np.ndarray:
+def _recorded(source: Source) -> Any:
+    """A picture's own numbers. Calling the source would guess its white from its brightest."""
+    match source:
+        case ImageFile(path):
+            return read_pixels(path)
+        case ImageArray(pixels):
+            return pixels
+        case Mirrored(original):
+            return np.fliplr(_recorded(original))
+    return source()
+
+
+def _unit_greys(image: Any) -> np.ndarray:
     """Greys with white at 1. Nothing is stretched, as the contrast of a stimulus matters."""
+    numbers = np.asarray(image)
+    if numbers.dtype.str.endswith("u2"):  # 16 bits, in either byte order
+        image = numbers / np.float32(65535)
+    elif numbers.dtype.kind in "iu" and numbers.max(initial=0) > 255:
+        image = numbers.astype(np.float32)
+    pixels = as_image(image)
     low, high = float(pixels.min()), float(pixels.max())
     if max(-low, high) <= 2:
         return pixels
