@@ -243,6 +243,8 @@ def _flatten(root: Any) -> tuple[str, dict[str, np.ndarray]]:
 
 
 def _decode(root: Any, arrays: Any, version: int) -> Any:
+    """The value that `_flatten` described, from a file of format `version`."""
+
     def decode(node: Any) -> Any:
         match node:
             case list():

@@ -91,7 +91,9 @@ class Layout(Storable):
         names = tuple(names if names is not None else (f"point_{node}" for node in nodes))
         if len(names) != len(xy) or len(set(names)) != len(xy):
             raise ValueError(f"Give {len(xy)} different names, one for each point.")
-        if regions is not None and len(regions) != len(xy):
+        if regions is None:
+            regions = ["all" if eye_corners is None else "face"] * len(xy)
+        if len(regions) != len(xy):
             raise ValueError(f"Give {len(xy)} regions, one for each point; got {len(regions)}.")
         triangles, edges = _triangulate(xy)
         if eye_corners is None:
@@ -103,9 +105,7 @@ class Layout(Storable):
         _, opposite = KDTree(xy).query(xy * [-1, 1] + [2 * middle, 0])
         return cls(
             names,
-            tuple(
-                regions if regions is not None else ["face" if len(corners) else "all"] * len(xy)
-            ),
+            tuple(regions),
             xy,
             triangles,
             edges,
@@ -169,11 +169,8 @@ class Layout(Storable):
         place[kept] = np.arange(len(kept))
         names, regions = ([labels[node] for node in kept] for labels in (self.names, self.regions))
         part = self.from_points(self.template[kept], names=names, regions=regions)
-        mirror, corners, inner = (
-            place[self.mirror[kept]],
-            place[self.eye_corners],
-            place[self.inner],
-        )
+        mirror, corners = place[self.mirror[kept]], place[self.eye_corners]
+        inner = place[self.inner]
         is_face = len(part.triangles) and (corners >= 0).all()
         return replace(
             part,

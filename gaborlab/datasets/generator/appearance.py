@@ -96,21 +96,8 @@ def outfit(person: "Person", day: int) -> Outfit:
 @cache
 def _bare_head(with_ears: bool) -> np.ndarray:
     """The opacity of the face."""
-    rim = curve(
-        Y,
-        {
-            -0.04: 1.1,
-            -0.02: 1.24,
-            0.03: 1.31,
-            0.12: 1.34,
-            0.25: 1.345,
-            0.46: 1.3,
-            0.68: 1.24,
-            0.8: 1.18,
-            0.87: 1.1,
-            0.9: 0.9,
-        },
-    )
+    upper_ear = {-0.04: 1.1, -0.02: 1.24, 0.03: 1.31, 0.12: 1.34, 0.25: 1.345}
+    rim = curve(Y, upper_ear | {0.46: 1.3, 0.68: 1.24, 0.8: 1.18, 0.87: 1.1, 0.9: 0.9})
     ears = ramp(abs(X), rim + 0.01, rim - 0.02) * ramp(Y, -0.04, -0.01) * ramp(Y, 0.9, 0.87)
     return np.maximum(ramp(OUTSIDE, 0.01, -0.025 - 0.03 * ramp(Y, 1.3, 1.7)), ears * with_ears)
 
@@ -141,20 +128,12 @@ def _hair(
         slant = rng.uniform(0.15, 0.35) if long else rng.uniform(0.4, 1.1)  # 0 lies flat
         slant *= today.uniform(0.6, 1.4)
         waves = 1.3 * noise(today, 6) + 2 * swell if curly else today.uniform(0.5, 2.5) * swell
-        if fringe:  # all hair falls from the crown
-            course = 1.3 * np.arctan2(X - 0.3 * parting, Y + 2.3), Y
-        else:
-            cos, sin = float(np.cos(slant)), float(np.sin(slant))
-            course = (
-                cos * radius - sin * from_parting,
-                sin * radius + cos * from_parting + 0.3 * around,
-            )
-        strands = _strands(today, course[0] + waves / atlas.TEXELS, course[1], long and not curly)
+        across, along = _course(parting, slant, fringe)
+        strands = _strands(today, across + waves / atlas.TEXELS, along, long and not curly)
 
     tone = 0.085 + 0.36 * rng.random() ** 2 * float(ramp(skin, 0.4, 0.68))
-    sheen = (
-        today.uniform(0.2, 0.7) * bump(from_parting, 0.6, 0.35 + fringe) * bump(radius, 0.95, 0.16)
-    )
+    gloss = today.uniform(0.2, 0.7)
+    sheen = gloss * bump(from_parting, 0.6, 0.35 + fringe) * bump(radius, 0.95, 0.16)
     roots = 0.3 * bump(from_parting, 0, 0.04) * (long or not curly) * (not fringe)
     shade = 0.6 * bump(OUTSIDE, 0, 0.16) * ramp(Y, -0.9, 0.2)
     hair = tone * np.exp((0.3 - 0.35 * tone) * strands + 0.16 * swell + sheen - roots - shade)
@@ -185,6 +164,15 @@ def _hair(
     return hair, cover * (1 - ears), inside * nape
 
 
+def _course(parting: float, slant: float, fringe: bool) -> tuple[np.ndarray, np.ndarray]:
+    """Each texel's coordinates across and along the hairs, which run away from the parting."""
+    if fringe:  # all hair falls from the crown
+        return 1.3 * np.arctan2(X - 0.3 * parting, Y + 2.3), Y
+    radius, around = _polar()
+    from_parting, cos, sin = abs(around - parting), float(np.cos(slant)), float(np.sin(slant))
+    return cos * radius - sin * from_parting, sin * radius + cos * from_parting + 0.3 * around
+
+
 def _strands(
     rng: np.random.Generator, across: np.ndarray, along: np.ndarray, straight: bool
 ) -> np.ndarray:
@@ -212,9 +200,8 @@ def _body(rng: np.random.Generator, today: np.random.Generator, skin: float) -> 
     swelling = 0.06 * ramp(y, 1.8, 1.2) - 0.9 * ramp(y, 1.15, -0.2)  # its top hides in the skull
     slope = top + 0.36 * (x - neck) + 1.6 * np.maximum(x - shoulders + 0.7, 0) ** 3
     opacity = ramp(np.logaddexp(7 * (neck + swelling - x), 7 * (y - slope)) / 7, -0.024, 0.024)
-    shadow = ramp(y + 0.55 * x**2, 2.45, 1.85) * (
-        0.75 + 0.25 * ramp(y + 0.55 * x**2, 1.3, 1.9)
-    )  # of the chin
+    below_chin = y + 0.55 * x**2
+    shadow = ramp(below_chin, 2.45, 1.85) * (0.75 + 0.25 * ramp(below_chin, 1.3, 1.9))
     tendons = bump(x, 0.2 + 0.5 * (top + 0.6 - y), 0.13) * ramp(y, 1.9, 2.4)
     rounded = 1 - 0.24 * ramp(x, 0.3, neck + 0.1) * ramp(y, top + 0.6, top - 0.1)
     bare = skin * rounded * (1 - 0.36 * shadow + 0.05 * tendons + 0.015 * noise(rng, 1.3, shape))
@@ -228,16 +215,14 @@ def _body(rng: np.random.Generator, today: np.random.Generator, skin: float) -> 
 def glasses(rng: np.random.Generator) -> Picture:
     """Rims, a bridge and faintly shining lenses, in the atlas's window `GLASSES`."""
     x, y = abs(X[:, GLASSES[1]]), Y[GLASSES[0]]
-    height, squareness, rim, tone = rng.uniform(
-        [0.2, 2.2, 0.008, 0.1], [0.32, 4, 0.03, 0.6]
-    ).tolist()
+    least, most = [0.2, 2.2, 0.008, 0.1], [0.32, 4, 0.03, 0.6]
+    height, squareness, rim, tone = rng.uniform(least, most).tolist()
     width = 0.41 - 0.12 * y
     lens = abs((x - 0.54) / width) ** squareness + abs((y - 0.07) / height) ** squareness
     lens = lens ** (1 / squareness)
     beyond = (lens - 1) / np.maximum(np.hypot(*np.gradient(lens, 1 / atlas.TEXELS)), 1)
-    bars = np.where(beyond > 0, abs(y + 0.06 - 2 * np.minimum(x, 0.14) ** 2), 1) + ramp(
-        x, 1.08, 1.1
-    )
+    bars = np.where(beyond > 0, abs(y + 0.06 - 2 * np.minimum(x, 0.14) ** 2), 1)
+    bars += ramp(x, 1.08, 1.1)
     frame = ramp(np.minimum(abs(beyond), bars), rim + 0.012, rim - 0.008)
     glare = ramp(beyond, 0, -0.01) * (0.04 + 0.06 * ramp(noise(rng, 16, lens.shape), 0, 1.5))
     opacity = np.maximum(frame, glare)

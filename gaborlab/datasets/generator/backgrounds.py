@@ -54,13 +54,8 @@ def _room(pen: ImageDraw.ImageDraw, rng: np.random.Generator) -> None:
         pen.rectangle((left, top, right, bottom), fill, frame, int(rng.integers(1, 6)))
         if kind == 0:
             for x in np.arange(left + 4, right - 12, 10):
-                book = (
-                    x,
-                    top + (bottom - top) * rng.uniform(0.05, 0.4),
-                    x + rng.uniform(5, 9),
-                    bottom,
-                )
-                pen.rectangle(book, int(rng.integers(20, 240)))
+                gap, thickness = (bottom - top) * rng.uniform(0.05, 0.4), rng.uniform(5, 9)
+                pen.rectangle((x, top + gap, x + thickness, bottom), int(rng.integers(20, 240)))
         elif kind == 1:
             for y in np.arange(top, bottom, rng.uniform(7, 22)):
                 pen.line((left, y, right, y), frame, 2)

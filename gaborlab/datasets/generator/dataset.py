@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from numbers import Integral
+from string import ascii_lowercase
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,7 @@ from gaborlab.io.landmarks import read_landmarks
 
 from .geometry import landmarks
 from .model import POPULATIONS, FaceModel, Person
-from .shot import DESIGNS, Shot
+from .shot import DESIGNS, Settings, Shot
 
 CREDIT = (
     "Synthetic faces, from statistics of the Face Research Lab London Set "
@@ -87,28 +88,21 @@ def synthetic(
         raise TypeError(f"`model` is a fitted gl.FaceModel; got {model!r}. Load one with gl.load.")
     if unknown := settings.keys() - SETTINGS:
         raise TypeError(f"There is no setting {min(unknown)!r}; choose from {SETTINGS}.")
-    group = (
-        _whole_number("seed", seed, 0),
-        list(DESIGNS).index(design),
-        list(POPULATIONS).index(population),
-    )
-    prefix = f"{chr(ord('a') + group[1])}{seed}{population[0] * bool(group[2])}"
+    seed = _whole_number("seed", seed, 0)
+    group = (seed, list(DESIGNS).index(design), list(POPULATIONS).index(population))
+    prefix = f"{ascii_lowercase[group[1]]}{seed}{'' if population == 'all' else population[0]}"
     model = copy.copy(model)  # so that fitting it again leaves this set alone
-    version = code_version("datasets/generator/*.py") + storage.fingerprint(
-        model or FaceModel.pretrained()
-    )
+    version = code_version("datasets/generator/*.py")
+    version += storage.fingerprint(model or FaceModel.pretrained())
 
     sources, rows, points = [], [], []
     for number in tqdm(range(people), "Inventing people", delay=5, leave=False):
         for take in range(images):
-            rng = np.random.default_rng([*group, number, take, 1])
             wanted = vars(Shot()) | plan.photos[take % len(plan.photos)] | settings
-            chances = rng.random(len(SETTINGS)).tolist()  # one each, so settings are independent
-            values = {n: _choose(n, wanted[n], c) for n, c in zip(SETTINGS, chances, strict=True)}
-            shot = Shot(**values, seed=int(rng.integers(2**31)))
+            shot = _choose_shot(wanted, np.random.default_rng([*group, number, take, 1]))
             sources.append(Drawing(model, (*group, number), population, shot, version))
             points.append(landmarks(sources[-1].person, shot))
-            row = {"person": f"{prefix}-{number}", "shot": take} | wanted | values
+            row = {"person": f"{prefix}-{number}", "shot": take} | wanted | vars(shot)
             rows.append({name: row[name] for name in row if name not in ("shape", "seed")})
     masks = [replace(source, part="mask") for source in sources]
     return FaceSet(
@@ -171,6 +165,16 @@ def _whole_number(name: str, value: Any, least: int) -> int:
     if not isinstance(value, Integral) or int(value) < least:
         raise ValueError(f"`{name}` is a whole number, at least {least}; got {value!r}.")
     return int(value)
+
+
+def _choose_shot(wanted: Settings, rng: np.random.Generator) -> Shot:
+    """A shot with a value for each setting, from those that are wanted."""
+    chances = rng.random(len(SETTINGS)).tolist()  # one each, so that settings are independent
+    values = {
+        name: _choose(name, wanted[name], chance)
+        for name, chance in zip(SETTINGS, chances, strict=True)
+    }
+    return Shot(**values, seed=int(rng.integers(2**31)))
 
 
 def _choose(name: str, wanted: Any, chance: float) -> Any:

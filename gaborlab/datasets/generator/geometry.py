@@ -104,11 +104,6 @@ def _movements() -> np.ndarray:
     lift = 0.135 * corners**2 * fade * near_mouth
     thin = 0.15 * below * bump(below, 0, 0.16) * bump(x, 0, 0.35)
     wide = side * (0.125 * corners * fade * near_mouth + 0.02 * cheeks)
-    squint = [
-        still,
-        -0.023 * bump(x, 0.52, 0.17) * ramp(y, -0.04, 0.11) * ramp(y, 0.45, 0.1),
-        still,
-    ]
     rise = lift + 0.05 * cheeks + thin
     smile = [wide, -rise, 0.06 * cheeks - 0.08 * fade * near_mouth * corners]
     smirk = [0.1 * side * wide, 0.15 * side * lift, still]
@@ -129,6 +124,9 @@ def _movements() -> np.ndarray:
 
     forehead = curve(y, {-1.25: 0, -0.4: 1, -0.25: 1, -0.06: 0.22, 0.04: 0}) * ramp(x, 1.15, 0.6)
     brows = [still, -0.115 * forehead * (1 - 0.5 * bump(x, 0, 0.12) * ramp(y, -0.4, -0.1)), still]
+
+    lower_lids = -0.023 * bump(x, 0.52, 0.17) * ramp(y, -0.04, 0.11) * ramp(y, 0.45, 0.1)
+    squint = [still, lower_lids, still]
     return np.moveaxis(np.array([smile, smirk, lips, jaw, brows, squint], np.float32), 1, -1).copy()
 
 
@@ -206,9 +204,8 @@ def shading(vertices: np.ndarray, towards: np.ndarray, shot: Shot) -> np.ndarray
     """
     depth = vertices[..., 2]
     down, across = np.gradient(depth, STEP)
-    facing = (towards[2] - towards[0] * across - towards[1] * down) / np.sqrt(
-        1 + across**2 + down**2
-    )
+    normal_length = np.sqrt(1 + across**2 + down**2)
+    facing = (towards[2] - towards[0] * across - towards[1] * down) / normal_length
     sideways = max(float(np.hypot(*towards[:2])), 1e-3)
     padded, blocked = np.pad(depth, 8, constant_values=-9), np.zeros_like(depth)
     for steps in (2, 3, 4, 6, 8):  # does anything rise above the ray to the lamp?

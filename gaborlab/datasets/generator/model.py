@@ -30,8 +30,9 @@ LOOSE += [164, 165, 167, 168]
 CONTROLS = np.setdiff1d(np.arange(POINTS), LOOSE)
 ANCHORS = np.array([[x, atlas.TOP] for x in (-1.7, -0.6, 0.6, 1.7)])  # the crown stays in place
 
-
+# How much the upper and the lower half of the face vary between people.
 POPULATIONS = {"all": (1.0, 1.0), "upper": (1.0, 0.35), "lower": (0.35, 1.0)}
+RARE = 2.5  # standard deviations
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,14 +116,12 @@ class FaceModel(storage.Storable):
 
         shapes = np.array([self.offsets(label) for label in labels])
         shapes = np.concatenate([shapes, shapes[:, mirror] * [-1, 1]])
-        self.shape_modes_ = _principal_components(
-            shapes, min(self.shapes, len(images) // 2), limit=2.5
-        )
+        self.shape_modes_ = _principal_components(shapes, min(self.shapes, len(images) // 2))
 
         textures = np.array([self.unwarp(*pair) for pair in zip(images, labels, strict=True)])
         textures = np.concatenate([textures, textures[..., ::-1]])
         self.mean_texture_, faces = _bare_faces(textures)
-        modes = _principal_components(faces, min(self.textures, len(images) // 2), limit=2.5)
+        modes = _principal_components(faces, min(self.textures, len(images) // 2))
         self.texture_steps_ = np.maximum(abs(modes).max(axis=(1, 2)) / 127, 2e-4)
         self.texture_modes_ = (modes / self.texture_steps_[:, None, None]).round().astype(np.int8)
         return self
@@ -270,22 +269,21 @@ def _bare_faces(textures: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     changes += (np.clip(changes, -0.12, 0.12) - changes) * stray  # fringes would come out as ghosts
     changes *= ramp(OUTSIDE[FACE], 0.05, 0.0)
     usual[FACE] += changes.mean(0)
-    usual += 0.6 * (usual - ndimage.gaussian_filter(usual, 1.2))
-    usual += (0.15 + ramp(OUTSIDE, 0, 0.06)) * (usual - ndimage.gaussian_filter(usual, 4)).clip(
-        -0.3, 0.1
-    )  # averaging has softened the edges
+    usual += 0.6 * (usual - ndimage.gaussian_filter(usual, 1.2))  # averaging has softened the edges
+    edges = (usual - ndimage.gaussian_filter(usual, 4)).clip(-0.3, 0.1)
+    usual += (0.15 + ramp(OUTSIDE, 0, 0.06)) * edges
     return usual + tones.mean(), changes - changes.mean(0) + (tones - tones.mean())
 
 
-def _principal_components(samples: np.ndarray, count: int, limit: float) -> np.ndarray:
+def _principal_components(samples: np.ndarray, count: int) -> np.ndarray:
     """Principal components, each as long as its standard deviation.
 
-    What is rare in a sitter (a mole, a scar) is first cut to `limit` standard deviations, and
+    What is rare in a sitter (a mole, a scar) is first cut to `RARE` standard deviations, and
     an unusual sitter counts no more than a usual one, so that no component is one person's.
     """
     flat = samples.reshape(len(samples), -1)
     flat = flat - flat.mean(0)
-    flat = np.clip(flat, -limit * flat.std(0), limit * flat.std(0))
+    flat = np.clip(flat, -RARE * flat.std(0), RARE * flat.std(0))
     first = np.linalg.eigh(flat @ flat.T)[1][:, -1:]
     common = first @ (first.T @ flat)
     lengths = np.linalg.norm(flat - common, axis=1, keepdims=True)

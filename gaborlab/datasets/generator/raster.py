@@ -30,9 +30,12 @@ def rasterize(layers: list[Layer], shape: tuple[int, int], samples: int) -> np.n
     clear = np.full((shape[0] * samples, shape[1] * samples), 255, np.uint8)
     for layer in layers:
         vertices = np.dstack([(layer.points + 0.5) * samples - 0.5, layer.texels, layer.light])
-        texture, opacity = (np.ascontiguousarray(a, np.float32) for a in layer[3:5])
-        facing = np.sign(np.prod(layer.texels[-1, -1] - layer.texels[0, 0]))
-        _draw(maps, clear, vertices.astype(float), texture, opacity, float(facing), *layer[5:])
+        texture = np.ascontiguousarray(layer.texture, np.float32)
+        opacity = np.ascontiguousarray(layer.opacity, np.float32)
+        facing = float(np.sign(np.prod(layer.texels[-1, -1] - layer.texels[0, 0])))
+        _draw(
+            maps, clear, vertices.astype(float), texture, opacity, facing, layer.is_head, layer.gap
+        )
     return maps / samples**2
 
 
@@ -67,10 +70,8 @@ def _draw(
             b, c = (b, c) if b[1] <= c[1] else (c, b)
             a, b = (a, b) if a[1] <= b[1] else (b, a)
             for y in range(max(int(np.ceil(a[1])), 0), min(int(np.ceil(c[1])), len(clear))):
-                long, short = (
-                    _edge_column(a, c, y),
-                    _edge_column(a, b, y) if y < b[1] else _edge_column(b, c, y),
-                )
+                long = _edge_column(a, c, y)
+                short = _edge_column(a, b, y) if y < b[1] else _edge_column(b, c, y)
                 for x in range(max(min(long, short), 0), min(max(long, short), clear.shape[1])):
                     if clear[y, x] == 0:
                         continue
