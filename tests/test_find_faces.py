@@ -61,6 +61,14 @@ def test_a_second_run_comes_from_the_cache(faces, searches, keep):
         np.testing.assert_array_equal(second[1].aligned, direct[1].aligned)
 
 
+def test_a_cached_face_brings_its_graph(faces, monkeypatch):
+    first = gl.find_faces(faces)
+    monkeypatch.delattr(gl.Face, "graph_with")
+    again = gl.find_faces(faces)
+    np.testing.assert_array_equal(again[-1].graph.jets, first[-1].graph.jets)
+    assert again[-1].graph.layout is again[0].graph.layout
+
+
 def test_no_face_is_cached_too(searches):
     for _ in range(2):
         with pytest.warns(UserWarning, match="row 0: no face found"):

@@ -96,6 +96,9 @@ def find_faces(
     shared: dict[tuple, tuple] = {}
     bar = tqdm(run, "Finding faces", len(data), leave=False, delay=1, disable=not progress)
     for row, (kept, problem) in bar:
+        if keep == "faces" and kept:
+            kept, graph = kept
+            vars(kept)["graph"] = _share_parts(graph, shared)  # where `Face.graph` remembers it
         found[row], problems[row] = _share_parts(kept, shared), problem
     _report(data, found, problems)
     return found
@@ -184,20 +187,24 @@ def _run(
 
 
 def _find_one(job: Job, finder: Any, keep: Any, model: str | None) -> Outcome:
-    (source, options), entry = job, _entry(job, model)  # anew, as the photo may have been edited
+    source, options = job
+    entry = _entry(job, model)  # anew, as the photo may have been edited
     try:
         image = source()
     except (OSError, ValueError, TypeError, MemoryError) as error:
         return None, f"{UNREADABLE}{error}"
     try:
         face, problem = _face_in(image, finder, options)
-        graph = face.graph if face and not callable(keep) else None  # a face caches it too
+        graph = face.graph if face and not callable(keep) else None
     except ValueError as error:
         return None, f"{REFUSED}{error}"
-    if face is not None and keep != "faces":
-        face = keep(face) if callable(keep) else graph
-    disk.write(entry, (face, problem))
-    return face, problem
+    kept: Any = graph
+    if face and callable(keep):
+        kept = keep(face)
+    elif face and keep == "faces":
+        kept = face, graph  # a saved face holds no graph, and taking it again would be slow
+    disk.write(entry, (kept, problem))
+    return kept, problem
 
 
 def _face_in(image: np.ndarray, finder: Any, options: dict[str, Any]) -> Outcome:
