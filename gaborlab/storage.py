@@ -244,6 +244,7 @@ def _flatten(root: Any) -> tuple[str, dict[str, np.ndarray]]:
 
 def _decode(root: Any, arrays: Any, version: int) -> Any:
     """The value that `_flatten` described, from a file of format `version`."""
+    read: dict[str, np.ndarray] = {}
 
     def decode(node: Any) -> Any:
         match node:
@@ -255,8 +256,10 @@ def _decode(root: Any, arrays: Any, version: int) -> Any:
                 return dict(decode(pairs))
             case {"labels": items}:
                 return np.array(decode(items), object)
+            case {"array": name} if name in read:
+                return read[name].copy("K")  # quicker than reading it again, and as separate
             case {"array": name}:
-                return arrays[name]
+                return read.setdefault(name, arrays[name])
             case {"class": tag, "fields": saved}:
                 fields = {name: decode(field) for name, field in saved.items()}
                 return build(tag, migration.upgrade(version, tag, fields))

@@ -103,3 +103,9 @@ def test_a_detector_keeps_its_background(tmp_path):
     background = gl.Background().fit([IMAGE])
     loaded = gl.load(gl.DiscriminantDetector(background=background).save(tmp_path / "own.npz"))
     assert np.array_equal(loaded.background.covariances_, background.covariances_)
+
+
+def test_equal_arrays_load_as_separate_ones(tmp_path):
+    first, second = gl.load(gl.save([np.zeros(3), np.zeros(3)], tmp_path / "twins.npz"))
+    first += 1
+    assert second.tolist() == [0, 0, 0]
