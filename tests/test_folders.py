@@ -1,5 +1,6 @@
 import os
 import pickle
+import re
 import unicodedata
 from pathlib import Path
 
@@ -51,6 +52,16 @@ def tree(root, names):
     for name in names.split():
         photo(root / name.replace("+", " "), kind="PNG")
     return root
+
+
+@pytest.mark.parametrize(
+    "copy", ["ann - Copy", "ann - Copy (2)", "ann copy 2", "Copy of ann", "ann (copy)", "ann (1)"]
+)
+def test_a_copied_folder_is_pointed_out(tmp_path, copy):
+    for person in ("ann", copy, "ann 2", "bo copy"):
+        photo(tmp_path / person / "1.png")
+    with pytest.warns(UserWarning, match=re.escape(f"rate: {copy!r} of 'ann'. Move")):
+        assert len(set(folder(tmp_path).people)) == 4
 
 
 @pytest.mark.parametrize(

@@ -47,6 +47,7 @@ GROUP = re.compile(
 ONLY_LABELS = re.compile(r"asf|pts|tem|csv|(landmark|label|annotation|point|shape)s?|openface")
 LABELS = re.compile(rf"(.* )?({ONLY_LABELS.pattern}|processed)( .*)?")
 NUMBERED_PERSON = re.compile(r"(p|s|id|person|subj(ect)?|student|user) ?[0-9]+")
+COPY_MARK = re.compile(r"^copy of |( -)? \(?copy\)?( \(?[0-9]+\)?)?$| \([0-9]+\)$")
 FEW = 4  # so many subfolders may be one person's albums, on the strength of a single sign
 
 
@@ -90,7 +91,7 @@ def folder(
         )
     if not isinstance(layout, Layout | None):
         raise TypeError(f"Got {layout!r}, not a layout. For a name's place, write pattern=...")
-    manifest = path if path.is_file() else None if pattern else _find_manifest(path)
+    manifest = None if pattern else _find_manifest(path)
     if manifest:
         photos, table, guessed = *lists.read_manifest(manifest), False
     else:
@@ -133,14 +134,16 @@ def _natural(name: str) -> tuple[list[Any], str]:
     return [int(part) if index % 2 else part for index, part in enumerate(parts)], name
 
 
-def _find_manifest(folder: Path) -> Path | None:
-    """`manifest.csv`, or else the one CSV file in a folder with the columns path and person."""
-    tables = [path for path in _entries(folder) if path.suffix.lower() == ".csv"]
+def _find_manifest(source: Path) -> Path | None:
+    """A file itself; in a folder, `manifest.csv` or else the one CSV file with path and person."""
+    if source.is_file():
+        return source
+    tables = [path for path in _entries(source) if path.suffix.lower() == ".csv"]
     found = [path for path in tables if path.stem.lower() == "manifest"]
     found = found or [path for path in tables if read_table(path, ["path", "person"]) is not None]
     if len(found) > 1:
         names = ", ".join(path.name for path in found)
-        raise ValueError(f"{folder} holds several manifests ({names}): pass the one you mean.")
+        raise ValueError(f"{source} holds several manifests ({names}): pass the one you mean.")
     return found[0] if found else None
 
 
@@ -154,9 +157,22 @@ def _list_folder(folder: Path, pattern: str | None) -> tuple[list[Path], pd.Data
     people = [" ".join(person.split()) for person in columns.pop("person")]
     if not guessed:
         lists.require_one_spelling(people, folder)
+        _warn_of_copies(people, folder)
     table = pd.DataFrame({"person": people, "path": paths, **columns})
     usable = _usable(photos, table["person"], pattern)
     return list(photos[usable]), table[usable], guessed
+
+
+def _warn_of_copies(people: list[str], folder: Path) -> None:
+    """Point out `ann - Copy` beside `ann`. It is no error, as `ann (2)` may be another Ann."""
+    names = {name_key(person): person for person in people if person}
+    originals = {person: names.get(COPY_MARK.sub("", key), person) for key, person in names.items()}
+    if copies := [f"{one!r} of {other!r}" for one, other in originals.items() if one != other]:
+        warnings.warn(
+            f"In {folder}, some names look like copies but count as other people, which spoils "
+            f"every rate: {', '.join(copies)}. Move each away, or rename it if it is someone else.",
+            stacklevel=4,
+        )
 
 
 def _by_pattern(paths: list[str], pattern: str) -> dict[str, list[str]]:
@@ -181,7 +197,7 @@ def _by_tree(paths: list[str], folder: Path) -> tuple[dict[str, list[str]], bool
     parts = [path.split("/") for path in paths]
     columns: dict[str, list[str]] = {}
     for level in range(max(map(len, parts))):
-        inside = [part[level:] for part in parts if len(part) > level + 1]
+        inside = [part[level:] for part in parts if len(part) > level + 1]  # from this level down
         names = [part[level] if len(part) > level + 1 else "" for part in parts]
         if not inside:
             stems = [Path(part[level]).stem if len(part) > level else "" for part in parts]
@@ -295,13 +311,14 @@ def _landmarks(photos: list[Path], source: Path, layout: Layout | None) -> list[
         shape = images.image_shape(photo) if file.suffix.lower() == ".asf" else None
         xy = read_landmarks(file, shape, layout)
         points[file] = as_nodes(xy, layout or built_in_layout(len(xy)), file)
-    for usual, _ in Counter(map(len, points.values())).most_common(1):
-        for file, nodes in points.items():
-            if len(nodes) != usual:
-                raise ValueError(
-                    f"{file} has {len(nodes)} landmarks where the other files have {usual}: "
-                    "correct it, or move it away."
-                )
+    counts = Counter(map(len, points.values()))
+    if len(counts) > 1:
+        [(usual, _)] = counts.most_common(1)
+        odd = next(file for file, nodes in points.items() if len(nodes) != usual)
+        raise ValueError(
+            f"{odd} has {len(points[odd])} landmarks where the other files have {usual}: "
+            "correct it, or move it away."
+        )
     return [points.get(file) if file else None for file in labels]
 
 
@@ -327,8 +344,7 @@ def _landmark_files(photos: list[Path], root: Path) -> list[Path | None]:
 
     def file_of(photo: Path) -> Path | None:
         names = [fold_case(photo.stem) + suffix for suffix in SUFFIXES]
-        return next(
-            (files[n] for files in listings(photo.parent) for n in names if n in files), None
-        )
+        found = (files[name] for files in listings(photo.parent) for name in names if name in files)
+        return next(found, None)
 
     return list(map(file_of, photos))
