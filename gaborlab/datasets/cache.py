@@ -63,11 +63,10 @@ def limit_bytes() -> int:
 def shrink(limit: int) -> int:
     """Delete the entries unused for longest until `limit` bytes remain. Gives the bytes freed."""
     entries, total, freed = [], 0, 0
-    for path in folder().glob("*"):
+    for path in _files():
         with contextlib.suppress(OSError):  # another process may have deleted it
-            if _ENTRY.fullmatch(path.name):
-                status = path.stat()
-                entries.append((status.st_mtime_ns, status.st_size, path))
+            status = path.stat()
+            entries.append((status.st_mtime_ns, status.st_size, path))
     for _, size, path in sorted(entries, reverse=True):
         if (total := total + size) > limit or not limit:
             with contextlib.suppress(OSError):
@@ -84,13 +83,18 @@ def forget(photos: set[int], entries: Iterable[Path] = ()) -> None:
     for path in entries:
         path.unlink(missing_ok=True)
     marks = [f'"photo": {digest}'.encode() for digest in photos]
-    for path in list(filter(lambda path: _ENTRY.fullmatch(path.name), folder().glob("*.npz"))):
+    for path in _files():
         with contextlib.suppress(OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
             with np.load(path, allow_pickle=False) as stored:
                 old = stored["format_version"] < storage.FORMAT_VERSION
                 contents = stored["contents"].item()
             if old or any(mark in contents for mark in marks):
                 path.unlink()
+
+
+def _files() -> list[Path]:
+    """The entries, whole or half written. Any other file in the folder is not ours."""
+    return [path for path in folder().glob("*") if _ENTRY.fullmatch(path.name)]
 
 
 def clear_cache() -> int:

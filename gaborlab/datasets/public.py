@@ -126,7 +126,7 @@ def _fetch(dataset: str) -> Path:
     registry.load_registry(REGISTRY)
     hashes = {name: h for name, h in registry.registry.items() if name.startswith(f"{dataset}/")}
     archive = next((name for name in hashes if name.endswith(ARCHIVES)), "")
-    origins = {
+    origins = {  # what to download for each file
         name: name if name in registry.urls else archive for name in hashes if name != archive
     }
     for root in locations.data_folder(), locations.cache_folder() / "data":
@@ -140,7 +140,9 @@ def _fetch(dataset: str) -> Path:
     for name in tqdm(sorted(missing), dataset, unit="file", leave=False, delay=1):
         _download(registry.urls[name], hashes[name], root, name)
     for name, origin in origins.items():
-        content = (root / name).read_bytes()[-ORL_PIXELS if dataset == "orl" else 0 :]
+        content = (root / name).read_bytes()
+        if dataset == "orl":
+            content = content[-ORL_PIXELS:]  # the pixels alone, whatever the header
         if hashlib.sha256(content).hexdigest() != hashes[name]:
             raise ValueError(
                 f"{root / name} is damaged or was changed: delete it to have it downloaded again, "

@@ -35,11 +35,20 @@ def photo_rows(folder):
     def opencv():
         return np.divide(cv2.imread(str(path), cv2.IMREAD_GRAYSCALE), 255, dtype=np.float32)
 
+    def opencv_from_colours():
+        grey = cv2.cvtColor(cv2.imread(str(path)), cv2.COLOR_BGR2GRAY)
+        return np.divide(grey, 255, dtype=np.float32)
+
     def pillow():
         grey = ImageOps.exif_transpose(Image.open(path)).convert("L")
         return np.divide(grey, 255, dtype=np.float32)
 
-    for name, peer in {"OpenCV imread": opencv, "Pillow, by its usual recipe": pillow}.items():
+    peers = {
+        "OpenCV imread, the JPEG's own grey": opencv,
+        "OpenCV imread, grey from the colours": opencv_from_colours,
+        "Pillow, by its usual recipe": pillow,
+    }
+    for name, peer in peers.items():
         yield race("Read a 12-megapixel JPEG", lambda: gl.read_image(path), name, peer)
 
 

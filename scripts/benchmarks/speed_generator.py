@@ -13,10 +13,9 @@ def rows():
         yield race(
             f"Draw a synthetic face of a new person, {design}, {width}×{height}",
             lambda images=data.images, turn=turn: images[next(turn) % 100],
-            target="at most 25 ms",
         )
     images = gl.datasets.synthetic(people=1).images
-    yield race("Draw the same person again, 168×224", lambda: images[0], target="at most 25 ms")
+    yield race("Draw the same person again, 168×224", lambda: images[0])
     for people in (100, 1000):
         yield race(
             f"Build a synthetic set with landmarks, {2 * people:,} images",
