@@ -1,4 +1,4 @@
-"""One function for each picture. Each takes `ax` (or makes its own) and returns it.
+"""One function for each picture. Most take `ax` (or make their own) and return it.
 
 Names load on first use; `__init__.pyi` lists them.
 """
