@@ -282,8 +282,8 @@ NOTES = {
     "scikit-image's pictures, so those are not an untouched test. GW's detector has no threshold, "
     "so it names a place in every picture.",
     "Finding a face in clutter": "The pupils are model-labelled by dlib, which favours dlib. "
-    "Our settings were chosen on the first half; one miss in the second, at any angle, showed a "
-    "fault in the search, which was then fixed.",
+    "Our settings were chosen on the first half. One picture of the second half also shaped the "
+    "search, so that half is not quite untouched.",
     "Landmarks in the wild": "Our settings were chosen on the first half. dlib learned from "
     "300-W, which includes this set. Its labels put the corners about 2% of the pupil distance "
     "from where London's labels, and so ours, put them.",
