@@ -175,6 +175,18 @@ def test_a_pair_that_meets_in_both_orders_counts_once():
     assert verified.low == pytest.approx(0.025 ** (1 / 30), abs=0.003)  # 30 people, not 90 photos
 
 
+def test_everyone_against_everyone_is_scored_once_and_as_one_list():
+    calls = []
+
+    def method(probes, gallery):
+        calls.append(probes is gallery)
+        return nearness(probes, gallery)
+
+    result = gl.evaluate(method, *population(), train=0, gallery="all")
+    assert calls == [True]
+    assert row(result, "rank 1").total == 180
+
+
 def test_a_face_not_found_is_a_failure():
     vectors, people = population(noise=0.01)
     faces = [None if index in (1, 3) else vector for index, vector in enumerate(vectors)]

@@ -60,7 +60,7 @@ def evaluate(
     train, gallery, splits
         `splits` times, train on this fraction or number of the people, enrol `gallery` random
         images of each other person, and probe with the rest. `gallery="all"` probes with each
-        test image against all the others.
+        test image against all the others; with `train=0` that is just one split.
     roles
         Instead, one fixed split: "train", "gallery", "probe" or "test" (the last two at once) for
         each face, or the name of such a column. A column `role` is used unasked.

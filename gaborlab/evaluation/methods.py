@@ -88,20 +88,19 @@ class Method:
         """The scoring function of a fresh copy that has learned from these rows, if it learns."""
         model = self.model
         if self.learns and len(rows):
-            model, rows = clone(model, safe=False), rows[self.found(rows)]
-            model.fit([self.items[row] for row in rows], self.photos.labels[rows])
+            model = clone(model, safe=False)
+            model.fit(self._found_items(rows), self.photos.labels[rows[self.found(rows)]])
         return getattr(model, "scores", model)
 
     def scores(
         self, score: Callable[..., Any], probes: np.ndarray, gallery: np.ndarray
     ) -> np.ndarray:
         """The (probes, gallery) scores of these rows, with NaN where a face was not found."""
-        found = self.found(probes), self.found(gallery)
-        sides = [
-            [self.items[row] for row in rows] for rows in (probes[found[0]], gallery[found[1]])
-        ]
-        shape = len(sides[0]), len(sides[1])
-        scores = np.asarray(score(*sides) if all(shape) else np.empty(shape))
+        rows, columns = self._found_items(probes), self._found_items(gallery)
+        if np.array_equal(probes, gallery):
+            columns = rows  # a scorer that gets one list twice does half the work
+        shape = len(rows), len(columns)
+        scores = np.asarray(score(rows, columns) if all(shape) else np.empty(shape))
         if scores.shape != shape or not (scores < np.inf).all():
             raise ValueError(
                 f"{self.name} must give a number for each (probe, gallery) pair, shape {shape}; "
@@ -111,7 +110,7 @@ class Method:
         if shape == (len(probes), len(gallery)):
             return scores
         padded = np.full((len(probes), len(gallery)), np.nan, scores.dtype)
-        padded[np.ix_(*found)] = scores
+        padded[np.ix_(self.found(probes), self.found(gallery))] = scores
         return padded
 
     def refuse_distances(
@@ -133,6 +132,9 @@ class Method:
     def found(self, rows: np.ndarray) -> np.ndarray:
         """Which of these rows have a face."""
         return np.array([self.items[row] is not None for row in rows], bool)
+
+    def _found_items(self, rows: np.ndarray) -> list[Any]:
+        return [self.items[row] for row in rows[self.found(rows)]]
 
 
 def as_methods(methods: Any, sweep: Mapping[str, Sequence[Any]] | None) -> list[Method]:

@@ -124,7 +124,8 @@ class RandomSplits(GalleryProtocol):
         """The splits, among all photos but copies."""
         every = np.arange(len(self.photos.people))
         rows = every[self.photos.originals(every) == every]
-        return [_checked(self._draw(rows, rng), self.photos) for _ in range(self.count)]
+        count = 1 if self.train == 0 and self.gallery == "all" else self.count  # nothing is drawn
+        return [_checked(self._draw(rows, rng), self.photos) for _ in range(count)]
 
     def _draw(self, rows: np.ndarray, rng: np.random.Generator) -> Split:
         people, in_training = self.photos.people, np.zeros(len(rows), bool)

@@ -137,7 +137,7 @@ class Study:
             Whether to add rows with the measure "ROC".
         options
             Those of `evaluate`. Unless they say otherwise, there are ten splits, but one for sets
-            as large as FaceGen, as there, or if nothing is left to chance.
+            as large as FaceGen, as there.
         """
         require_names(self.data)
         methods = {key if isinstance(key, tuple) else (key,): methods[key] for key in methods}
@@ -146,9 +146,8 @@ class Study:
             options |= {"faces": self.faces(), "people": self.test.people}
         if "roles" not in options:
             count = len(set(options["people"]))
-            train = options.setdefault("train", min(SCORER_PEOPLE, count // 2))
-            fixed = train == 0 and options.get("gallery") == "all"
-            options.setdefault("splits", 1 if count > 500 or fixed else 10)
+            options.setdefault("train", min(SCORER_PEOPLE, count // 2))
+            options.setdefault("splits", 1 if count > 500 else 10)
         result = evaluate({str(key): methods[key] for key in methods}, seed=self.seed, **options)
         roc, tables = result.roc(25).assign(measure="ROC") if curves else None, []
         for key in methods:
