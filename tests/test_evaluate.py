@@ -288,10 +288,17 @@ def test_what_a_prior_or_described_rows_have_seen_counts(faces, data):
     method.prior_seen = np.array([faces[5].photo])
     with pytest.raises(ValueError, match="both trained and tested"):
         gl.evaluate(method, faces, data.people)
-    model = gl.Eigenfaces()
-    model.fit(model.describe(faces))
+    rows = gl.Eigenfaces().describe(faces)
+    for learned, tested in ((rows, faces), (faces, rows)):
+        with pytest.raises(ValueError, match="8 people are both trained and tested"):
+            gl.evaluate(gl.Eigenfaces().fit(learned), tested, data.people, train=0)
+
+
+def test_the_faces_that_a_method_brings_count_as_seen(faces, data):
+    model = gl.Eigenfaces().fit(faces)
+    model.seen_ = gl.recognition.digests(faces)  # only photos, as in the pretrained Recognizer
     with pytest.raises(ValueError, match="8 people are both trained and tested"):
-        gl.evaluate(model, faces, data.people, train=0)
+        gl.evaluate({"own": (model, faces)}, range(24), data.people, train=0)
 
 
 @pytest.mark.parametrize("form", [np.array, np.ndarray.tolist, pd.DataFrame])

@@ -2,25 +2,21 @@
 
 from __future__ import annotations
 
-import dis
-import gc
-import inspect
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from types import CodeType, ModuleType
 from typing import Any
 
 import numpy as np
 from sklearn.base import clone
 
 import gaborlab as gl
-from gaborlab.evaluation.photos import Feature, Photos, graph_of, origin
+from gaborlab.evaluation.photos import Feature, Photos, digests_of, graph_of, origin
+from gaborlab.evaluation.seen import seen_by
 from gaborlab.recognition.scorer import Untrained
 
 GRAPH_SETTINGS = ("levels", "directions", "sigma", "k_max", "spacing", "size")
 SEEN = "trained on test people"
-DEPTH = 5  # of the search for fitted models in what a method holds
 
 
 @dataclass
@@ -60,10 +56,10 @@ class Method:
 
     def admit(self, splits: list, allow_seen: bool) -> dict[str, Any]:
         """The columns that describe its rows. A method that has seen its test people is refused."""
-        people, learned, leaks = self.photos.people, self._seen(), []
+        people, seen, leaks = self.photos.people, self._seen_rows(), []
         tested = [np.union1d(split.probes, split.gallery) for split in splits]
         for split, rows in zip(splits, tested, strict=True):
-            known = np.union1d(learned, split.train)
+            known = np.union1d(seen, split.train)
             leaks += known[np.isin(people[known], people[rows])].tolist()
         if leaks and not allow_seen:
             raise ValueError(
@@ -74,15 +70,14 @@ class Method:
         lost = int((~self.found(np.unique(np.concatenate(tested)))).sum())
         return self.columns | {"not_found": lost, "note": SEEN if leaks else ""}
 
-    def _seen(self) -> np.ndarray:
-        """The rows that it, a model that it holds, or a prior has learned from."""
-        parts = _reachable(self.model)
-        records = [getattr(part, name, None) for part in parts for name in ("seen_", "prior_seen")]
-        seen = [r for r in records if isinstance(r, np.ndarray) and r.dtype == np.int64 and r.size]
-        if not seen:
+    def _seen_rows(self) -> np.ndarray:
+        """The rows that it has learned from, as a photo or as the features that it is given."""
+        if not (seen := seen_by(self.model)).size:
             return np.empty(0, int)
-        own = [found.photo if (found := origin(item)) else 0 for item in self.items]
-        return np.flatnonzero(np.isin([self.photos.digests, own], np.concatenate(seen)).any(axis=0))
+        digests = [self.photos.digests, digests_of(map(origin, self.items))]
+        if self.own_faces is not None:
+            digests.append(digests_of(map(origin, self.own_faces)))
+        return np.flatnonzero(np.isin(digests, seen).any(axis=0))
 
     def trained(self, rows: np.ndarray) -> Callable[..., Any]:
         """The scoring function of a fresh copy that has learned from these rows, if it learns."""
@@ -191,35 +186,6 @@ def _described(model: Any, face: Any) -> Any:
 
 def _attributes(model: Any) -> dict[str, Any]:
     return getattr(model, "__dict__", {})
-
-
-def _reachable(method: Any) -> list[Any]:
-    """The method, what it holds or refers to, what those hold, and so on."""
-    found, level = {id(method): method}, [method]
-    for _ in range(DEPTH):
-        new = {id(part): part for item in level for part in _parts(item) if id(part) not in found}
-        found, level = found | new, list(new.values())
-    return list(found.values())
-
-
-def _parts(item: Any) -> Iterable[Any]:
-    """The variables that a function uses, a container's contents, or an object's attributes."""
-    if inspect.isfunction(item):
-        local = gc.get_referents(*item.__closure__ or (), item.__defaults__, item.__kwdefaults__)
-        return [*local, *map(item.__globals__.get, _global_names(item.__code__))]
-    if inspect.ismethod(item):
-        return [item.__self__]
-    if isinstance(item, dict | list | tuple | partial):
-        return gc.get_referents(item)
-    return [] if isinstance(item, type | ModuleType) else _attributes(item).values()
-
-
-def _global_names(code: CodeType) -> Iterator[str]:
-    for step in dis.get_instructions(code):
-        if step.opname == "LOAD_GLOBAL":
-            yield step.argval
-        elif isinstance(step.argval, CodeType):  # a comprehension, or an inner function
-            yield from _global_names(step.argval)
 
 
 def _with_names(methods: Any) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -116,7 +116,7 @@ class Photos:
     @property
     def digests(self) -> np.ndarray:
         """Each row's photo, or 0 where that is unknown."""
-        return np.array([item.photo if item else 0 for item in self.origins], np.int64)
+        return digests_of(self.origins)
 
     def name(self, row: int) -> str:
         """A row's file, or else its number, with its person."""
@@ -153,6 +153,11 @@ def origin(item: Any) -> Origin | None:
         return Origin(digest(item))
     is_code = not (item % 1).any()  # whole numbers may well agree for different photos
     return None if is_code else Origin(digest(item.ravel()))
+
+
+def digests_of(origins: Iterable[Origin | None]) -> np.ndarray:
+    """The photo of each origin, or 0 where that is unknown."""
+    return np.array([one.photo if one else 0 for one in origins], np.int64)
 
 
 def _features_of(features: list[Feature], face: Any) -> list[Any]:
