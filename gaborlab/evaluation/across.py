@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -9,11 +10,11 @@ from typing import Any
 import numpy as np
 from tqdm.auto import tqdm
 
-from gaborlab.evaluation.evaluate import count_trials, resampling
+from gaborlab.evaluation.measures import Measures, draw_weights
 from gaborlab.evaluation.methods import Method, as_methods, give_faces
 from gaborlab.evaluation.photos import Photos
 from gaborlab.evaluation.protocols import Split, choose_protocol
-from gaborlab.evaluation.result import Evaluation
+from gaborlab.evaluation.result import Evaluation, count_trials
 
 
 def evaluate_across(
@@ -58,41 +59,44 @@ def evaluate_across(
     for name, data in sets.items():
         photos = Photos(*data) if type(data) is tuple and len(data) == 2 else Photos(data, None)
         protocol = choose_protocol(photos, train, gallery, splits, None, None, None)
-        weights = resampling(photos, resamples, seed)
-        prepared[name] = _Set(photos, as_methods(methods, None), protocol, weights)
         measures = protocol.measures(far, ranks)
-        if any(method.own_faces is not None for method in prepared[name].methods):
+        weights = draw_weights(len(photos.names), resamples, seed)
+        own_methods = as_methods(methods, None)
+        if any(method.own_faces is not None for method in own_methods):
             raise ValueError("A method cannot bring its own faces here: give them as a set.")
-        give_faces(prepared[name].methods, photos)
-    chosen = {name: prepared[name].protocol.splits(np.random.default_rng(seed)) for name in sets}
-
-    results = {}
-    for target, test in tqdm(prepared.items(), "Evaluating", leave=False, delay=3):
-        trials, labels = {}, {}
-        for index, method in enumerate(test.methods):
-            label = method.admit(chosen[target], allow_seen)
-            for source in sets if method.learns else [target]:
-                runner, runs = method, chosen[target]
-                if source != target:
-                    teacher = prepared[source].methods[index]
-                    runner = _TrainedElsewhere(**vars(method), teacher=teacher)
-                    runs = _with_training(runs, test.photos, chosen[source], teacher.photos)
-                name = f"{method.name}, trained on {source}" if method.learns else method.name
-                trials[name] = list(test.protocol.run(runner, runs))
-                labels[name] = label | {"trained_on": source if method.learns else ""}
-        counting = measures, test.weights, test.protocol.by_fold
-        results[target] = count_trials(trials, labels, chosen[target], *counting)
-    return results
+        give_faces(own_methods, photos)
+        chosen = protocol.splits(np.random.default_rng(seed))
+        prepared[name] = _Set(photos, own_methods, protocol, chosen, measures, weights)
+    names = tqdm(prepared, "Evaluating", leave=False, delay=3)
+    return {name: _tested_on(prepared[name], prepared, allow_seen) for name in names}
 
 
 @dataclass
 class _Set:
-    """A data set, with the methods that hold its faces and the protocol that splits it."""
+    """A data set, with the methods that hold its faces and all that `evaluate` would choose."""
 
     photos: Photos
     methods: list[Method]
     protocol: Any
+    splits: list[Split]
+    measures: Measures
     weights: np.ndarray  # of its people in each resample
+
+
+def _tested_on(test: _Set, sets: dict[str, _Set], allow_seen: bool) -> Evaluation:
+    """Each method on the set `test`, after learning from each of `sets` in turn."""
+    trials, columns = {}, {}
+    for index, method in enumerate(test.methods):
+        admitted = method.admit(test.splits, allow_seen)
+        for source_name, source in (sets if method.learns else {"": test}).items():
+            learner, splits = method, test.splits
+            if source is not test:
+                learner = _TrainedElsewhere(**vars(method), teacher=source.methods[index])
+                splits = _with_training(test, source)
+            name = f"{method.name}, trained on {source_name}" if method.learns else method.name
+            trials[name] = list(test.protocol.run(learner, splits))
+            columns[name] = admitted | {"trained_on": source_name}
+    return count_trials(trials, columns, test.splits, test.measures, test.weights, by_fold=False)
 
 
 @dataclass
@@ -105,18 +109,16 @@ class _TrainedElsewhere(Method):
         return self.teacher.trained(rows)
 
 
-def _with_training(
-    splits: list[Split], photos: Photos, other_splits: list[Split], other: Photos
-) -> list[Split]:
-    """The splits of `photos`, with rows of the `other` set to train on.
+def _with_training(test: _Set, source: _Set) -> list[Split]:
+    """The splits of `test`, with rows of `source` to train on.
 
     Those are the training people of that set's own splits. Each who is tested here gives way to
     another of its people.
     """
+    photos, other = test.photos, source.photos
     names, other_names = photos.labels.astype(str), other.labels.astype(str)
     digests, other_digests, changed = photos.digests, other.digests, []
-    for number, split in enumerate(splits):
-        own = other_splits[number % len(other_splits)]
+    for split, own in zip(test.splits, itertools.cycle(source.splits)):
         tested = np.isin(photos.people, photos.people[np.union1d(split.probes, split.gallery)])
         shared = np.isin(other_names, names[tested])
         shared |= np.isin(other_digests, digests[tested]) & (other_digests != 0)

@@ -6,21 +6,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from tqdm.auto import tqdm
 
-from gaborlab.evaluation.measures import (
-    Counts,
-    Measures,
-    Trial,
-    draw_weights,
-    effective_people,
-    rate_interval,
-)
+from gaborlab.evaluation.measures import Trial, draw_weights
 from gaborlab.evaluation.methods import as_methods, give_faces
 from gaborlab.evaluation.photos import Photos
 from gaborlab.evaluation.protocols import choose_protocol
-from gaborlab.evaluation.result import Evaluation
+from gaborlab.evaluation.result import Evaluation, count_trials
 
 
 def evaluate(
@@ -100,72 +92,16 @@ def evaluate(
     photos, methods = Photos(faces, people), as_methods(methods, sweep)
     protocol = choose_protocol(photos, train, gallery, splits, roles, mask, pairs)
     measures = protocol.measures(far, ranks)
-    weights = resampling(photos, resamples, seed)
+    weights = draw_weights(len(photos.names), resamples, seed)
 
     give_faces(methods, photos)
     chosen = protocol.splits(np.random.default_rng(seed))
-    labels = {method.name: method.admit(chosen, allow_seen) for method in methods}
+    columns = {method.name: method.admit(chosen, allow_seen) for method in methods}
 
-    trials: dict[str, list] = {method.name: [] for method in methods}
+    trials: dict[str, list[Trial]] = {method.name: [] for method in methods}
     with tqdm(None, "Evaluating", len(methods) * len(chosen), leave=False, delay=3) as progress:
         for method in methods:
             for trial in protocol.run(method, chosen):
                 trials[method.name].append(trial)
                 progress.update()
-    return count_trials(trials, labels, chosen, measures, weights, protocol.by_fold)
-
-
-def resampling(photos: Photos, resamples: int, seed: int) -> np.ndarray:
-    """Each person's weight in each resample. Its chance is apart from that of the splits."""
-    if not isinstance(seed, int | np.integer) or seed < 0:
-        raise ValueError(f"seed is a whole number from 0; got {seed!r}.")
-    return draw_weights(len(photos.names), resamples, np.random.default_rng([seed, 1]))
-
-
-def count_trials(
-    trials: dict[str, list[Trial]],
-    labels: dict[str, dict[str, Any]],
-    splits: list[Any],
-    measures: Measures,
-    weights: np.ndarray,
-    by_fold: bool,
-) -> Evaluation:
-    """Count each measure in each method's trials. `labels` holds each method's own columns."""
-    rows, resampled, tested = [], {}, {}
-    for name in trials:
-        for measure, count in measures.items():
-            counts = [count(trial, weights) for trial in trials[name]]
-            tested[measure] = effective_people(np.sum([part.attempts for part in counts], axis=0))
-            row, resampled[name, measure] = _row(measure, counts, tested[measure], by_fold)
-            notes = filter(None, [labels[name]["note"], max(part.note for part in counts)])
-            rows.append(labels[name] | row | {"note": "; ".join(notes)})
-    return Evaluation(splits, trials, rows, resampled, tested)
-
-
-def _row(
-    measure: str, counts: list[Counts], people: float, by_fold: bool
-) -> tuple[dict[str, Any], np.ndarray]:
-    """One row of the table, from the counts of each split; and the rate in each resample."""
-    successes = np.array([part.successes for part in counts])  # (splits, 1 + resamples)
-    totals = np.array([part.totals for part in counts])
-    with np.errstate(invalid="ignore"):  # a fold may have no pair of one person
-        spread = pd.Series(successes[:, 0] / totals[:, 0]).std()
-    rate, extra = successes.sum(axis=0) / totals.sum(axis=0), {}
-    if measure == "accuracy" and by_fold:
-        rate = (successes / totals).mean(axis=0)
-        extra["standard_error"] = spread / np.sqrt(len(counts))
-    elif measure == "accuracy":
-        extra["standard_error"] = rate[1:].std()
-    elif counts[0].impostors is not None:
-        extra["impostors"] = sum(part.impostors or 0 for part in counts)
-    low, high = rate_interval(rate, people)
-    row = {
-        "measure": measure,
-        "rate": rate[0],
-        "low": low,
-        "high": high,
-        "spread": spread,
-        "count": successes[:, 0].sum(),
-        "total": int(totals[:, 0].sum()),
-    }
-    return row | extra, rate
+    return count_trials(trials, columns, chosen, measures, weights, protocol.by_fold)

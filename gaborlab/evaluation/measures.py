@@ -157,10 +157,13 @@ def _total_weight(trial: Trial, where: np.ndarray, weights: np.ndarray) -> np.nd
     return total
 
 
-def draw_weights(people: int, resamples: int, rng: np.random.Generator) -> np.ndarray:
+def draw_weights(people: int, resamples: int, seed: int) -> np.ndarray:
     """(1 + resamples, people): a row of ones, then the weights of Rubin's Bayesian bootstrap."""
+    if not isinstance(seed, int | np.integer) or seed < 0:
+        raise ValueError(f"seed is a whole number from 0; got {seed!r}.")
     if not isinstance(resamples, int | np.integer) or resamples < 20:
         raise ValueError(f"A 95% interval takes at least 20 resamples; got {resamples!r}.")
+    rng = np.random.default_rng([seed, 1])  # apart from the chance that draws the splits
     return np.vstack([np.ones(people), rng.exponential(size=(resamples, people))])
 
 

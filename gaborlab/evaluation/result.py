@@ -10,7 +10,14 @@ import numpy as np
 import pandas as pd
 
 from gaborlab.evaluation import rates
-from gaborlab.evaluation.measures import Trial, difference_interval
+from gaborlab.evaluation.measures import (
+    Counts,
+    Measures,
+    Trial,
+    difference_interval,
+    effective_people,
+    rate_interval,
+)
 from gaborlab.storage import Storable
 
 
@@ -159,6 +166,55 @@ class Evaluation(Storable):
         if name not in self.trials:
             raise ValueError(f"Name one of the methods {self.names}; got {method!r}.")
         return name
+
+
+def count_trials(
+    trials: dict[str, list[Trial]],
+    columns: dict[str, dict[str, Any]],
+    splits: list[Any],
+    measures: Measures,
+    weights: np.ndarray,
+    by_fold: bool,
+) -> Evaluation:
+    """Count each measure in each method's trials. `columns` holds each method's own columns."""
+    rows, resampled, tested = [], {}, {}
+    for name in trials:
+        for measure, count in measures.items():
+            counts = [count(trial, weights) for trial in trials[name]]
+            tested[measure] = effective_people(np.sum([part.attempts for part in counts], axis=0))
+            row, resampled[name, measure] = _row(measure, counts, tested[measure], by_fold)
+            notes = filter(None, [columns[name]["note"], max(part.note for part in counts)])
+            rows.append(columns[name] | row | {"note": "; ".join(notes)})
+    return Evaluation(splits, trials, rows, resampled, tested)
+
+
+def _row(
+    measure: str, counts: list[Counts], people: float, by_fold: bool
+) -> tuple[dict[str, Any], np.ndarray]:
+    """One row of the table, from the counts of each split; and the rate in each resample."""
+    successes = np.array([part.successes for part in counts])  # (splits, 1 + resamples)
+    totals = np.array([part.totals for part in counts])
+    with np.errstate(invalid="ignore"):  # a fold may have no pair of one person
+        spread = pd.Series(successes[:, 0] / totals[:, 0]).std()
+    rate, extra = successes.sum(axis=0) / totals.sum(axis=0), {}
+    if measure == "accuracy" and by_fold:
+        rate = (successes / totals).mean(axis=0)
+        extra["standard_error"] = spread / np.sqrt(len(counts))
+    elif measure == "accuracy":
+        extra["standard_error"] = rate[1:].std()
+    elif counts[0].impostors is not None:
+        extra["impostors"] = sum(part.impostors or 0 for part in counts)
+    low, high = rate_interval(rate, people)
+    row = {
+        "measure": measure,
+        "rate": rate[0],
+        "low": low,
+        "high": high,
+        "spread": spread,
+        "count": successes[:, 0].sum(),
+        "total": int(totals[:, 0].sum()),
+    }
+    return row | extra, rate
 
 
 def side_by_side(
