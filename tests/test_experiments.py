@@ -1,5 +1,8 @@
 """The experiments on one tiny data set: no leaks, chance on shuffled labels, safe files."""
 
+import copy
+import weakref
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -237,6 +240,20 @@ def test_reproduce_adds_the_real_faces_once_they_are_there(study, tmp_path, monk
     assert pd.read_csv(path).data.value_counts().tolist() == [2080] * 4
 
 
+def test_reproduce_runs_a_name_once_and_lets_each_set_go(study, tmp_path, monkeypatch):
+    built, alive = [], []
+
+    def build(name, **_):
+        alive.append(sum(reference() is not None for reference in built))
+        built.append(weakref.ref(fresh := copy.copy(study)))
+        return fresh
+
+    monkeypatch.setattr(running, "build_study", build)
+    [path] = experiments.reproduce(["kmh_figure3", "kmh_figure3"], out=tmp_path)
+    assert alive == [0] * 4
+    assert pd.read_csv(path).data.value_counts().tolist() == [2080] * 4
+
+
 def test_lfw_is_not_downloaded_unasked(study, tmp_path, monkeypatch, capsys):
     def without_lfw(name, **options):
         return build_study(name, **options) if name == "LFW" else study
@@ -255,5 +272,7 @@ def test_reproduce_refuses_at_once(tmp_path):
         experiments.reproduce(["table9"], out=tmp_path)
     with pytest.raises(ValueError, match="make results"):
         experiments.reproduce(out=gl.locations.results_folder())
+    with pytest.raises(ValueError, match="a quick run has no real faces"):
+        experiments.reproduce("weight_transfer", out=tmp_path, quick=True)
     with pytest.raises(TypeError, match="not a data set"):
         experiments.gw_table1("photos/")

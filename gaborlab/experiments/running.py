@@ -6,7 +6,7 @@ import contextlib
 import functools
 import io
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ from tqdm.auto import tqdm
 
 import gaborlab as gl
 from gaborlab import locations, storage
+from gaborlab.datasets.faceset import FaceSet
 from gaborlab.experiments.claims import CLAIMS
 from gaborlab.experiments.sets import (
     CONDITIONS,
@@ -39,6 +40,9 @@ SEED = 2009  # no shipped model was trained or tuned on the synthetic people of 
 OWN_PHOTOS = "a user's photos"
 QUICK_PEOPLE = 54  # of a user's data set
 AS_TEXT: dict[str, Any] = {"dtype": str, "keep_default_na": False}
+NO_ROWS = pd.DataFrame({"data": []}, dtype=str)
+
+Runs = Iterator[tuple[str, str, pd.DataFrame]]  # an experiment, a data set, and the table
 
 # The data sets that each experiment is run on.
 EXPERIMENTS = {
@@ -119,62 +123,91 @@ def reproduce(
     list of Path
         The files.
     """
-    chosen = [names] if isinstance(names, str) else list(names) or list(EXPERIMENTS)
-    if unknown := [name for name in chosen if name not in EXPERIMENTS]:
-        raise ValueError(f"No experiment {unknown[0]!r}: choose from {', '.join(EXPERIMENTS)}.")
     out = locations.user_path(out)
-    if out.resolve() == locations.results_folder().resolve():
-        raise ValueError(f"{out} holds the reference results, which only `make results` rewrites.")
+    paths = _paths(names, out)
     stamp = {"run": "quick" if quick else "full", "seed": str(seed), "version": gl.__version__}
-
-    study = functools.lru_cache(4)(functools.partial(build_study, quick=quick, seed=seed))
-    if data is None:
-        own, sets = None, [name for name in DATA if not (quick and name in REAL)]
-        jobs = [(name, on) for on in sets for name in chosen if on in EXPERIMENTS[name]]
-    else:
+    own = None
+    if data is not None:
         photos = gl.datasets.folder(data)
         own = Study(first_people(photos, QUICK_PEOPLE) if quick else photos, seed=seed)
-        stamp["run"] += f" on photos {_digest(own)}"
-        jobs = [(name, photos.name) for name in chosen]
-    paths = {name: out / f"{name}.csv" for name in chosen}
-    tables = {name: _earlier(path, stamp) for name, path in paths.items()}
-    jobs = [(name, on) for name, on in jobs if not _done(tables[name], None if own else on)]
+        stamp["run"] += f" on photos {_digest(own.data)}"
+    saved = {name: _earlier(path, stamp) for name, path in paths.items()}
     out.mkdir(parents=True, exist_ok=True)
 
-    missing: set[str] = set()
-    for name, on in (bar := tqdm(jobs, unit="experiment", disable=not jobs)):
-        bar.set_description(f"{name} on {on}")
-        if on in missing:
-            continue
-        try:
-            settings = _settings(name, OWN_PHOTOS if own else on, study)
-            settings |= QUICK_SETTINGS.get(name, {}) if quick else {}
-            table = getattr(gl.experiments, name)(**{"data": own or study(on)} | settings)
-        except (ValueError, OSError) as error:
-            if isinstance(error, OSError) and not own and on in REAL:
-                missing |= {LFW} if on == LFW else {*REAL}  # the others need ORL or London
-            elif isinstance(error, OSError) or not own:
-                raise
-            tqdm.write(f"Skipped {name if own else on if on == LFW else 'the real faces'}: {error}")
-            continue
+    runs = _on_own_photos(own, saved, quick) if own else _on_our_sets(saved, quick, seed)
+    for name, on, table in runs:
         table.insert(0, "data", on)
         text = to_csv(table.round(dict.fromkeys(table, 5) | {"far": 9}).assign(**stamp))
-        tables[name] = pd.concat([tables[name], pd.read_csv(io.StringIO(text), **AS_TEXT)])
+        saved[name] = pd.concat([saved[name], pd.read_csv(io.StringIO(text), **AS_TEXT)])
         with storage.atomic_write(paths[name], overwrite=True) as file:
-            file.write(tables[name].to_csv(index=False, lineterminator="\n").encode("utf-8-sig"))
+            file.write(saved[name].to_csv(index=False, lineterminator="\n").encode("utf-8-sig"))
+
     written = [path for path in paths.values() if path.exists()]
     if not written:
-        raise ValueError("No experiment could run on these photos: see the reasons above.")
+        reason = "a quick run has no real faces" if quick and not own else "see the reasons above"
+        raise ValueError(f"No experiment could run on these photos: {reason}.")
     print(f"{len(written)} of {len(paths)} tables are in {out.resolve()}")
     return written
 
 
-def _settings(name: str, on: str, study: Callable[[str], Study]) -> dict[str, Any]:
-    """An experiment's `SETTINGS`, with studies in place of their names."""
-    settings = SETTINGS.get((name, on), {})
-    studies = {key: study(settings[key]) for key in ("data", "own", "other") if key in settings}
-    others = {"others": [*map(study, settings["others"])]} if "others" in settings else {}
-    return settings | studies | others
+def _paths(names: str | Sequence[str], out: Path) -> dict[str, Path]:
+    """The file of each chosen experiment."""
+    chosen = [names] if isinstance(names, str) else list(names) or list(EXPERIMENTS)
+    if unknown := [name for name in chosen if name not in EXPERIMENTS]:
+        raise ValueError(f"No experiment {unknown[0]!r}: choose from {', '.join(EXPERIMENTS)}.")
+    if out.resolve() == locations.results_folder().resolve():
+        raise ValueError(f"{out} holds the reference results, which only `make results` rewrites.")
+    return {name: out / f"{name}.csv" for name in chosen}
+
+
+def _on_our_sets(saved: dict[str, pd.DataFrame], quick: bool, seed: int) -> Runs:
+    """Each experiment on each of its data sets that its `saved` table lacks."""
+    for on in [name for name in DATA if not (quick and name in REAL)]:
+        study = _studies(quick, seed)  # anew, so that the last set's faces leave the memory
+        names = [name for name in saved if on in EXPERIMENTS[name]]
+        try:
+            for name in _announced([n for n in names if on not in set(saved[n]["data"])], on):
+                yield name, on, _run(name, on, study, quick)
+        except OSError as error:
+            if on not in REAL:
+                raise
+            tqdm.write(f"Skipped {on if on == LFW else 'the real faces'}: {error}")
+            return  # only real sets follow, and they borrow from each other
+
+
+def _on_own_photos(own: Study, saved: dict[str, pd.DataFrame], quick: bool) -> Runs:
+    """Each experiment that has no `saved` table yet, and that a user's photos allow."""
+    ours = _studies(quick, own.seed)
+    for name in _announced([name for name in saved if saved[name].empty], own.data.name):
+        try:
+            table = _run(name, OWN_PHOTOS, lambda on: own if on == OWN_PHOTOS else ours(on), quick)
+        except ValueError as error:
+            tqdm.write(f"Skipped {name}: {error}")
+        else:
+            yield name, own.data.name, table
+
+
+def _studies(quick: bool, seed: int) -> Callable[[str], Study]:
+    """A function that gives the study of a name, and builds each only once."""
+    return functools.cache(functools.partial(build_study, quick=quick, seed=seed))
+
+
+def _announced(names: list[str], on: str) -> Iterator[str]:
+    """The names, while a progress bar shows each."""
+    for name in (bar := tqdm(names, unit="experiment", disable=not names)):
+        bar.set_description(f"{name} on {on}")
+        yield name
+
+
+def _run(name: str, on: str, study: Callable[[str], Study], quick: bool) -> pd.DataFrame:
+    """One experiment on one data set with its `SETTINGS`, whose names of sets become studies."""
+    settings: dict[str, Any] = {"data": on} | SETTINGS.get((name, on), {})
+    settings |= {key: study(settings[key]) for key in ("data", "own", "other") if key in settings}
+    if "others" in settings:
+        settings["others"] = [study(other) for other in settings["others"]]
+    if quick:
+        settings |= QUICK_SETTINGS.get(name, {})
+    return getattr(gl.experiments, name)(**settings)
 
 
 def reference(name: str) -> pd.DataFrame:
@@ -220,7 +253,7 @@ def verdicts(read: Callable[[str], pd.DataFrame] = reference) -> pd.DataFrame:
         true, and the `verdict`. The papers give no intervals, so their figures decide alone.
     """
     published, rows = reference("published"), list[dict[str, Any]]()
-    tables = dict.fromkeys(EXPERIMENTS, pd.DataFrame({"data": []}))
+    tables = dict.fromkeys(EXPERIMENTS, NO_ROWS)
     for name in {name for claim in CLAIMS for name in claim.experiments}:
         with contextlib.suppress(FileNotFoundError, ValueError):
             tables[name] = read(name)
@@ -239,7 +272,7 @@ def verdicts(read: Callable[[str], pd.DataFrame] = reference) -> pd.DataFrame:
 def _earlier(path: Path, stamp: dict[str, str]) -> pd.DataFrame:
     """The rows that an equal run wrote to `path`, if there is such a file."""
     if not path.exists():
-        return pd.DataFrame()
+        return NO_ROWS
     with contextlib.suppress(ValueError, KeyError):
         table = pd.read_csv(path, **AS_TEXT)
         if len(table["data"]) and all((table[key] == stamp[key]).all() for key in stamp):
@@ -250,13 +283,8 @@ def _earlier(path: Path, stamp: dict[str, str]) -> pd.DataFrame:
     )
 
 
-def _done(table: pd.DataFrame, data: str | None) -> bool:
-    return len(table) > 0 and (data is None or data in table["data"].tolist())
-
-
-def _digest(study: Study) -> str:
+def _digest(data: FaceSet) -> str:
     """Changes with the photos, their table and their landmarks."""
-    data = study.data
     sources = tqdm(data.sources, "Reading photos", delay=2, leave=False)
     contents = [source.fingerprint() for source in sources]
     table = data.table.drop(columns="path", errors="ignore").to_csv()
