@@ -29,7 +29,7 @@ def rates(name, measure, where="rate.notna()"):
     table = pd.concat([paper.assign(data="published: " + paper["data"]), reference(name)])
     table = table[table["measure"] == measure].query(where)
     cells = [
-        f"{rate:.1f}" + (f" ({low:.1f}…{high:.1f})" if low == low else "")
+        f"{rate:.1f}" + ("" if pd.isna(low) else f" ({low:.1f}…{high:.1f})")
         for rate, low, high in 100 * table[["rate", "low", "high"]].to_numpy()
     ]
     return table.assign(cell=cells)
@@ -45,14 +45,20 @@ def wide(table, rows, column, value):
     return to_markdown(pd.DataFrame(list(cells.values())))
 
 
+def figure(value):
+    """A number with one decimal, or with none from 100 up."""
+    return f"{value:.1f}" if value < 100 else f"{value:.0f}"
+
+
 def claims(verdicts):
     """The two figures and the verdict of each claim on each data set."""
     cells = []
     for row in verdicts.itertuples():
         scale = 1 if row.measure in ("error", "milliseconds", "variance", "F") else 100
-        a, b = (f"{scale * x:.{scale * x < 100:d}f}" for x in (row.first, row.second))
+        a, b = (figure(scale * x) for x in (row.first, row.second))
         verdict = "" if row.data == "published" else WORDS.get(row.verdict, row.verdict)
         cells.append(f"{a}/{b} {verdict}".strip())
+    # Empty cells for the first claim put the columns in the order of SETS.
     columns = verdicts[:1].drop(columns="data").merge(pd.DataFrame({"data": SETS}), "cross")
     table = pd.concat([columns.assign(cell=""), verdicts.assign(cell=cells)])
     return wide(table, ["source", "claim"], "data", "cell").replace(r"\*", "*")

@@ -17,6 +17,7 @@ from gaborlab.experiments.paired import jackknife
 from gaborlab.experiments.study import Study, as_study
 
 ERRORS = {"scale": (0, 5, 10, 20), "angle": (0, 3, 6, 12), "nodes": (0, 2, 4, 8)}
+OUTLIER_FACES = 400  # the most that the outlier test compares
 
 
 def alignment_errors(
@@ -104,7 +105,7 @@ def outlier_test(data: FaceSet | Study, limits: Sequence[float] = (1.5, 2, 3)) -
     study, flagged = as_study(data), dict[tuple, np.ndarray]()
     train = study.random_people(0.5)
     model = gl.BIC("canberra").fit(*study.found(train))
-    faces, people = (items[:400] for items in study.found(~train))
+    faces, people = (items[:OUTLIER_FACES] for items in study.found(~train))
     for name, turn in {"on the face": 0, "turned by 45°": 45, "upside down": 180}.items():
         probes = []
         for face in faces[::2]:

@@ -22,7 +22,8 @@ KEYS = ["graphs", "method", "function"]
 VERSUS = [("BIC", "S_G"), ("BIC", "PCA"), ("ML", "EBGM"), ("GT", "ML")]
 VERSUS += [("D_C", "S_a"), ("D_ψ", "D_C"), ("D_C", "D_L"), ("D_L", "D_L,h/v")]
 SIZES = ((90, 120), (120, 160), FRAME, (240, 320), (300, 400))
-BINS, PAIRS = 40, 5000  # of a histogram in Fig. 5
+BINS, MOST_PAIRS = 40, 5000  # of a histogram in Fig. 5
+MOST_FACES = 5000  # from which those pairs are drawn
 
 
 def scorers(functions: Sequence[str] = tuple(FUNCTIONS)) -> dict[tuple[str, str], Any]:
@@ -36,7 +37,7 @@ def crossed(graphs: dict[Any, list], methods: dict[tuple, Any]) -> dict[tuple, A
     return {(kind, *key): (methods[key], graphs[kind]) for kind in graphs for key in methods}
 
 
-def gw_figure5(data: FaceSet | Study, pairs: int = PAIRS) -> pd.DataFrame:
+def gw_figure5(data: FaceSet | Study, pairs: int = MOST_PAIRS) -> pd.DataFrame:
     """GW Fig. 5: histograms of one component of each function, over up to `pairs` pairs a class.
 
     The components are those of the right mouth corner, its middle level's first wavelet, and the
@@ -68,7 +69,7 @@ def gw_figure5(data: FaceSet | Study, pairs: int = PAIRS) -> pd.DataFrame:
 def class_overlap(data: FaceSet | Study) -> pd.DataFrame:
     """The area, 0..1, that the two classes share in each histogram of `gw_figure5`."""
     study = as_study(data)
-    table = study.once(("pairs", PAIRS), lambda: _components(study, PAIRS))
+    table = study.once(("pairs", MOST_PAIRS), lambda: _components(study, MOST_PAIRS))
     edges = {name: _bins(table[name]) for name in table.columns.drop(["pairs", "first", "second"])}
 
     def overlaps(rows: np.ndarray) -> dict[tuple, float]:
@@ -106,7 +107,8 @@ def _components(study: Study, most: int) -> pd.DataFrame:
     components = {"S_a": node, "D_C": node, "D_ψ": wavelet, "D_L": node}
     components |= {"D_E": edge, "D_E,h/v": 2 * edge}
 
-    codes, rng, tables = pd.factorize(people[:5000])[0], np.random.default_rng(study.seed), []
+    codes, tables = pd.factorize(people[:MOST_FACES])[0], []
+    rng = np.random.default_rng(study.seed)
     same = codes[:, None] == codes
     for name, members in {"same": same, "different": ~same}.items():
         if not (pairs := np.flatnonzero(np.triu(members, 1))).size:
@@ -235,7 +237,7 @@ def _frgc(study: Study, across: bool) -> pd.DataFrame:
     if across and not uncontrolled.any():
         raise ValueError("Experiment 4 needs a column `condition`: controlled or uncontrolled.")
     train = _is(table, "role", "train")
-    if not (given := bool(train.any())):
+    if not (has_roles := bool(train.any())):
         train = study.random_people(1 / 3)
     faces = study.once("FRGC", lambda: _faces_of_retrained_finder(study, train))
 
@@ -252,19 +254,21 @@ def _frgc(study: Study, across: bool) -> pd.DataFrame:
     sides = ("probe", "gallery") if across else ("", "test")
     roles = np.where(train, "train", np.where(uncontrolled, *sides))
     earlier = None if across else np.tri((roles == "test").sum(), k=-1, dtype=bool)
-    protocol = {"roles": roles, "mask": earlier, "allow_seen": given}
+    protocol: dict[str, Any] = {"roles": roles, "mask": earlier, "allow_seen": has_roles}
     versus = [*VERSUS, ("BIC", "PCA, found faces")]
-    table = study.rates(methods, KEYS[1:], versus, True, faces=faces, people=people, **protocol)
+    protocol |= {"faces": faces, "people": people}
+    table = study.rates(methods, KEYS[1:], versus, curves=True, **protocol)
     return table.assign(graphs="ML")
 
 
 def _faces_of_retrained_finder(study: Study, train: np.ndarray) -> list[Any]:
     finder, trained = retrain_finder(study.test[train], study.finder())
     tested = gl.find_faces(study.test[~train], finder, best_guess=True, max_angle=MAX_ANGLE)
-    sides = iter(tested), iter(trained)
-    return [next(sides[side]) for side in train.tolist()]
+    faces = {True: iter(trained), False: iter(tested)}
+    return [next(faces[in_training]) for in_training in train.tolist()]
 
 
 def _is(table: pd.DataFrame, column: str, value: str) -> np.ndarray:
+    """Which rows have this value, in any case. None has, if there is no such column."""
     cells = table[column] if column in table else [""] * len(table)
     return np.array([str(cell).strip().lower() == value for cell in cells])

@@ -85,6 +85,7 @@ def kmh_figure3(data: FaceSet | Study) -> pd.DataFrame:
 
 
 def _first_background(study: Study) -> Any:
+    """A mask of the images with the first image's background, or None if none is named."""
     table = study.test.table
     return table["background"] == table["background"][0] if "background" in table else None
 
@@ -158,16 +159,14 @@ def kmh_table4(
     DataFrame
         Rates with intervals, and paired differences as rows whose measure is "gain in …".
     """
-    study = as_study(data)
-    source = study if own is data else None if own is None else as_study(own)
+    study, source, options = _with_own_weights(data, own)
     methods = {"no weights": gl.GraphSimilarity("cosine")}
     methods["own weights"] = _weights(source, exponent=exponents[0])
     if other is not None:
         methods["other weights"] = _weights(as_study(other), exponent=exponents[1])
     methods["reciprocal weights"] = _weights(source, exponent=-exponents[0])
     versus = [*((name, "no weights") for name in methods), ("own weights", "other weights")]
-    options: dict[str, Any] = {"train": 0, "allow_seen": own is data} if source else {}
-    table = study.rates(methods, ["method"], versus, **ALL_OTHERS, **options)
+    table = study.rates(methods, ["method"], versus, **options)
     if source is study:
         table.loc[table["method"].isin(["own weights", "reciprocal weights"]), "note"] = SEEN
     return table
@@ -188,16 +187,15 @@ def kmh_table5(data: FaceSet | Study, own: FaceSet | Study | None = None) -> pd.
     DataFrame
         Rates with intervals, and paired differences as rows whose measure is "gain in …".
     """
-    study, source = as_study(data), None if own is None else as_study(own)
+    study, source, options = _with_own_weights(data, own)
     methods = {
         (end, str(count or "all")): _weights(source, exponent=0, keep=count, worst=end == "worst")
         for end in ("best", "worst")
         for count in (None, *KEPT)
     }
-    options: dict[str, Any] = {"train": 0, "allow_seen": own is data} if source else {}
     versus = [("best", "worst"), *((str(count), "all") for count in KEPT)]
-    table = study.rates(methods, ["method", "wavelets"], versus, **ALL_OTHERS, **options)
-    return table.assign(note=SEEN) if own is data else table
+    table = study.rates(methods, ["method", "wavelets"], versus, **options)
+    return table.assign(note=SEEN) if source is study else table
 
 
 def weight_transfer(data: FaceSet | Study, others: Sequence[FaceSet | Study] = ()) -> pd.DataFrame:
@@ -224,6 +222,17 @@ def weight_transfer(data: FaceSet | Study, others: Sequence[FaceSet | Study] = (
         table = study.rates(methods, ["weights"], versus, **ALL_OTHERS, train=0)
         tables.append(table.assign(tested=tested))
     return pd.concat(tables, ignore_index=True)
+
+
+def _with_own_weights(
+    data: FaceSet | Study, own: FaceSet | Study | None
+) -> tuple[Study, Study | None, dict[str, Any]]:
+    """The study, the one that gives its weights if there is one, and the options of `evaluate`."""
+    study = as_study(data)
+    if own is None:
+        return study, None, ALL_OTHERS
+    source = study if own is data else as_study(own)
+    return study, source, ALL_OTHERS | {"train": 0, "allow_seen": own is data}
 
 
 def _weights(source: Study | None, **settings: Any) -> Any:

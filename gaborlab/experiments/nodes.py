@@ -89,17 +89,25 @@ def training_size(
     sizes = [size for size in sizes if size <= len(training)]
     runs = tqdm(list(product(FINDERS, sizes)), "Training finders", delay=2, leave=False)
     finders = {(kind, size): train_finder(kind, training[:size]) for kind, size in runs}
-    faces: dict[tuple, list] = {key: [] for key in finders}
-    times: dict[tuple, list] = {key: [] for key in finders}
-    with threadpool_limits(1):  # idle threads spin, which would count as processor time
-        for image, (key, finder) in product(test.images, finders.items()):
-            start = time.process_time()
-            faces[key].append(finder.find(image, best_guess=True, **study.search))
-            times[key].append(1000 * (time.process_time() - start))
+    faces, times = _timed_searches(finders, test.images, study.search)
     versus, columns = [FINDERS, (max(sizes), min(sizes))], ["graphs", "training_graphs"]
     table = jackknife(_means(times), test.people, columns, "milliseconds", versus)
     errors = [np.linalg.norm(_offsets(found, test), axis=2).mean() for found in faces.values()]
     return table.assign(milliseconds=table["value"][: len(errors)], error=pd.Series(errors))
+
+
+def _timed_searches(
+    finders: dict[tuple, Any], images: Any, options: dict[str, Any]
+) -> tuple[dict[tuple, list], dict[tuple, list]]:
+    """Each finder's face in each image, and the milliseconds of processor time that it took."""
+    faces: dict[tuple, list] = {key: [] for key in finders}
+    times: dict[tuple, list] = {key: [] for key in finders}
+    with threadpool_limits(1):  # idle threads spin, which would count as processor time
+        for image, (key, finder) in product(images, finders.items()):
+            start = time.process_time()
+            faces[key].append(finder.find(image, best_guess=True, **options))
+            times[key].append(1000 * (time.process_time() - start))
+    return faces, times
 
 
 def retrain_finder(data: FaceSet, finder: Any = None) -> tuple[Any, list[Any]]:

@@ -25,6 +25,7 @@ def build_study(name: str, quick: bool, seed: int) -> Study:
     """One of `DATA`, or `LFW_UNSEEN`. `quick` makes a synthetic set small."""
 
     def synthetic(design: str, few: int, full: int | None = None, **settings: Any) -> FaceSet:
+        """`few` people in a quick run, and otherwise `full`, or as many as the design has."""
         return gl.datasets.synthetic(design, people=few if quick else full, seed=seed, **settings)
 
     if name == LFW:
@@ -39,25 +40,26 @@ def build_study(name: str, quick: bool, seed: int) -> Study:
         london = gl.datasets.london()
         return Study(gl.datasets.orl(), london[london.labelled], seed=seed)
     if name == FACEGEN:
-        data = synthetic("facegen", 75, 700)
+        data = synthetic("facegen", few=75, full=700)
         training = first_people(data, 9 if quick else 100)
     elif name == EXPR:
-        data = synthetic("expr", 52)
+        data = synthetic("expr", few=52)
         training = first_people(data, 6)
     elif name == SIZE:
-        data = synthetic("size", 64)
+        data = synthetic("size", few=64)
         training = first_people(data, 18).filter(distance="near")
     elif name == FRGC:  # GW start from the finder of CAS-PEAL
-        data, training = synthetic("controlled_uncontrolled", 27, images=6), synthetic("expr", 6, 6)
+        data = synthetic("controlled_uncontrolled", few=27, images=6)
+        training = synthetic("expr", few=6, full=6)
     elif name == FACTORIAL:
-        data = synthetic("kmh_factorial", 3)
+        data = synthetic("kmh_factorial", few=3)
         if quick:
             data = data.filter(yaw=[0, 15], pitch=[0, 15], expression=["neutral", "smile"])
             data = data.filter(light=["central", "left"], background=["white", "natural"])
     elif name == CONDITIONS:
-        data = synthetic("kmh_conditions", 6)
+        data = synthetic("kmh_conditions", few=6)
     else:
-        data = synthetic("varied", 30, 325, images=2)
+        data = synthetic("varied", few=30, full=325, images=2)
     if name in (FACTORIAL, CONDITIONS, PAIRS):
         training = data[:0]  # the pretrained finder, so that nobody is held out
     return Study(data, training, seed, warp=name not in (FACEGEN, EXPR), max_angle=MAX_ANGLE)

@@ -14,10 +14,12 @@ import gaborlab as gl
 from gaborlab.datasets.faceset import FaceSet, split_people
 from gaborlab.evaluation.evaluate import evaluate
 from gaborlab.evaluation.photos import require_names
+from gaborlab.evaluation.result import Evaluation
 from gaborlab.experiments.paired import Versus, rivals
 
 FINDER_PEOPLE = 18  # GW §7.2
 SCORER_PEOPLE = 100  # GW §8.1-8.2; half of a smaller set
+MANY_PEOPLE = 500  # a set with more, such as FaceGen, is split only once
 MAX_ANGLE = 10  # degrees that a sitter's head is tilted, at most (GW §7.3)
 
 
@@ -44,8 +46,8 @@ class Study:
         if not isinstance(data, FaceSet):
             raise TypeError(f"Got {data!r:.80}, not a data set: see gl.datasets.folder(path).")
         labelled = data[data.labelled]
-        counts = len(set(labelled.people)), len(set(data.people)) / 3
-        if training is None and data.layout and min(counts) >= FINDER_PEOPLE:
+        to_spare = min(len(set(labelled.people)), len(set(data.people)) / 3)
+        if training is None and data.layout and to_spare >= FINDER_PEOPLE:
             training = first_people(labelled, FINDER_PEOPLE)
         self.data, self.training, self.seed = data, training, seed
         self.protocol, self.found_by, self.search = protocol or {}, found_by, search
@@ -141,22 +143,12 @@ class Study:
         """
         require_names(self.data)
         methods = {key if isinstance(key, tuple) else (key,): methods[key] for key in methods}
-        options = self.protocol | options
-        if "faces" not in options:
-            options |= {"faces": self.faces(), "people": self.test.people}
-        if "roles" not in options:
-            count = len(set(options["people"]))
-            options.setdefault("train", min(SCORER_PEOPLE, count // 2))
-            options.setdefault("splits", 1 if count > 500 else 10)
-        result = evaluate({str(key): methods[key] for key in methods}, seed=self.seed, **options)
-        roc, tables = result.roc(25).assign(measure="ROC") if curves else None, []
+        result = evaluate({str(key): methods[key] for key in methods}, **self._options(options))
+        roc = result.roc(25).assign(measure="ROC") if curves else None
+        tables = []
         for key in methods:
             parts = [result.table[result.table["method"] == str(key)]]
-            for label, rival in rivals(key, list(methods), versus):
-                gain = result.difference(str(key), str(rival))
-                measure = "gain in " + gain["measure"]
-                gain = gain.assign(measure=measure, rate=gain["difference"], versus=label)
-                parts.append(gain[["measure", "rate", "low", "high", "versus"]])
+            parts += [_gain(result, key, *rival) for rival in rivals(key, list(methods), versus)]
             if roc is not None:
                 parts.append(roc[roc["method"] == str(key)])
             rows = pd.concat(parts).drop(columns="method")
@@ -164,6 +156,24 @@ class Study:
         table = pd.concat(tables, ignore_index=True)
         table = table.astype({"total": "Int64", "not_found": "Int64"}).fillna({"note": ""})
         return table[[*keys, *table.columns.drop(keys)]]
+
+    def _options(self, given: dict[str, Any]) -> dict[str, Any]:
+        """These options of `evaluate`, and GW's for those that are not given."""
+        options: dict[str, Any] = {"seed": self.seed} | self.protocol | given
+        if "faces" not in options:
+            options |= {"faces": self.faces(), "people": self.test.people}
+        if "roles" not in options:
+            count = len(set(options["people"]))
+            options.setdefault("train", min(SCORER_PEOPLE, count // 2))
+            options.setdefault("splits", 1 if count > MANY_PEOPLE else 10)
+        return options
+
+
+def _gain(result: Evaluation, key: tuple, label: str, rival: tuple) -> pd.DataFrame:
+    """The paired differences of the method under `key` from its rival, as rows of rates."""
+    gain = result.difference(str(key), str(rival))
+    gain = gain.assign(measure="gain in " + gain["measure"], rate=gain["difference"], versus=label)
+    return gain[["measure", "rate", "low", "high", "versus"]]
 
 
 def as_study(data: FaceSet | Study) -> Study:
@@ -183,4 +193,5 @@ def train_finder(kind: str, data: Any) -> Any:
 
 
 def progress(items: Any) -> Any:
+    """The items, with a progress bar if taking their graphs is slow."""
     return tqdm(items, "Extracting graphs", delay=2, leave=False)
