@@ -296,7 +296,7 @@ def test_what_a_prior_or_described_rows_have_seen_counts(faces, data):
 
 def test_the_faces_that_a_method_brings_count_as_seen(faces, data):
     model = gl.Eigenfaces().fit(faces)
-    model.seen_ = gl.recognition.digests(faces)  # only photos, as in the pretrained Recognizer
+    model.seen_ = np.array([face.photo for face in faces])  # no rows, as in a pretrained model
     with pytest.raises(ValueError, match="8 people are both trained and tested"):
         gl.evaluate({"own": (model, faces)}, range(24), data.people, train=0)
 
