@@ -282,7 +282,7 @@ class LGBPHS(Untrained, _Rival):
     def scores(self, probes: Any, gallery: Any) -> np.ndarray:
         """The intersections, (probes, gallery), from 0 to 1; higher is more alike."""
         (first, shape), (second, other_shape) = for_both(self._describe, probes, gallery)
-        rows, columns = np.array(first), np.array(second)
+        rows, columns = for_both(np.array, first, second)
         _require_same_size(shape, other_shape)
         _require_same_size(rows.shape[1], columns.shape[1])
         if not rows.dtype == columns.dtype == np.uint8:

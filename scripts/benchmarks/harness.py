@@ -15,7 +15,6 @@ class Row:
     ours: float
     peer_name: str = ""
     peer: float | None = None
-    target: str = ""
     peak_mb: float | None = None
 
 
@@ -49,7 +48,7 @@ def once(job: str, call: Callable[[], object]) -> Row:
     return Row(job, time.perf_counter() - start)
 
 
-def race(job, ours, peer_name="", peer=None, target="", budget=1.0) -> Row:
+def race(job, ours, peer_name="", peer=None, budget=1.0) -> Row:
     """Time the call `ours`, beside the call `peer` if there is one."""
     times = seconds(*([ours, peer] if peer else [ours]), budget=budget)
-    return Row(job, times[0], peer_name, times[1] if peer else None, target, peak_mb(ours))
+    return Row(job, times[0], peer_name, times[1] if peer else None, peak_mb(ours))

@@ -7,7 +7,7 @@ import importlib
 import sys
 from pathlib import Path
 
-HEADER = "| Job | Ours | Peer | Peer's time | Speed-up | Target | Peak MB |\n" + "|---" * 7 + "|"
+HEADER = "| Job | Ours | Peer | Peer's time | Speed-up | Peak MB |\n" + "|---" * 6 + "|"
 
 
 def duration(seconds):
@@ -19,7 +19,7 @@ def duration(seconds):
 def line(row):
     ratio = f"{row.peer / row.ours:.1f}×" if row.peer else ""
     memory = f"{row.peak_mb:.0f}" if row.peak_mb is not None else ""
-    cells = row.job, duration(row.ours), row.peer_name, duration(row.peer), ratio, row.target
+    cells = row.job, duration(row.ours), row.peer_name, duration(row.peer), ratio
     return f"| {' | '.join(cells)} | {memory} |"
 
 

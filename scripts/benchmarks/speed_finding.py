@@ -42,21 +42,18 @@ def transform_rows(width, height):
         lambda: BANK.transform(image),
         "OpenCV filter2D",
         lambda: [cv2.filter2D(image, -1, part) for part in parts],
-        "4×",
     )
     yield race(
         f"Transform, periodic border, {size}",
         lambda: BANK.transform(image, "wrap"),
         "scipy.fft",
         lambda: fft.ifft2(fft.fft2(image) * spectra, overwrite_x=True),
-        "1×, aim 2×",
     )
     yield race(
         f"Jets at 52 points, {size}",
         lambda: BANK.jets(image, points),
         "our transform",
         lambda: BANK.transform(image),
-        "2×",
     )
 
 
@@ -69,14 +66,12 @@ def finder_rows():
         lambda: finder.find(turned, max_angle=180),
         "dlib, 12 turns",
         lambda: dlib_faces(turned, range(0, 360, 30), most=1),
-        "1×, aim 2×",
     )
     yield race(
         "find, defaults, an upright face, 256×256",
         lambda: finder.find(small),
         "dlib, upright only",
         lambda: dlib_faces(small, most=1),
-        "1×, aim 2×",
     )
     for size in ((640, 480), (4000, 3000)):
         grey, name = cv2.cvtColor(photo(*size), cv2.COLOR_RGB2GRAY), "{}×{}".format(*size)
@@ -85,7 +80,6 @@ def finder_rows():
             lambda grey=grey: finder.find(grey),
             "dlib, 3 turns",
             lambda grey=grey: dlib_faces(grey, (-30, 0, 30), most=1),
-            "1×",
         )
         yield race(f"find, published method, {name}", lambda grey=grey: published.find(grey))
     for side in (2, 6):
@@ -95,7 +89,6 @@ def finder_rows():
             lambda crowd=crowd: finder.find_all(crowd),
             "dlib, 3 turns",
             lambda crowd=crowd: dlib_faces(crowd, (-30, 0, 30)),
-            "1×, aim 2×",
         )
 
 
@@ -120,5 +113,5 @@ def rows():
         yield from training_rows()
     runs = [subprocess.check_output([sys.executable, "-c", FIRST_FIND]).split() for _ in range(3)]
     imported, found = np.median(np.array(runs, float), axis=0)
-    yield Row("import gaborlab", imported, target="0.5 s")
-    yield Row("Import, load and first find in a new process", found, target="2 s")
+    yield Row("import gaborlab", imported)
+    yield Row("Import, load and first find in a new process", found)

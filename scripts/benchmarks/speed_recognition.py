@@ -32,7 +32,7 @@ def random_graphs(count, seed=0):
     ]
 
 
-def once(job, call):
+def on_two_threads(job, call):
     """A long job, run once. The peak includes the graphs, which `call` creates."""
     tracemalloc.start()
     start = time.perf_counter()
@@ -40,7 +40,7 @@ def once(job, call):
         call()
     seconds, peak = time.perf_counter() - start, tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    return Row(job, seconds, target="120 s, 3 GB", peak_mb=peak / 1e6)
+    return Row(job, seconds, peak_mb=peak / 1e6)
 
 
 def rows(fraction=1.0):
@@ -54,7 +54,6 @@ def rows(fraction=1.0):
                 lambda scorer=scorer: scorer.scores(probes, gallery),
                 "scipy cdist",
                 lambda: cdist(a, b, "canberra"),
-                "4x",
             )
         yield row
 
@@ -65,7 +64,6 @@ def rows(fraction=1.0):
             lambda x=x, people=people: gl.f_values(x, people),
             "scikit-learn f_classif",
             lambda x=x, people=people: f_classif(x, people),
-            "2x",
         )
 
     data = gl.datasets.synthetic(people=10, images=2)
@@ -85,9 +83,13 @@ def rows(fraction=1.0):
             f"Recognizer, fit and score {count:,} described faces",
             lambda x=x, people=people: gl.Recognizer().fit(x, people).scores(x, x),
         )
+        yield race(
+            f"Recognizer, identify one among {count:,} described faces",
+            lambda x=x, people=people: recognizer.identify(x[0], x, people),
+        )
 
     training, testing = round(12_776 * fraction), round(16_028 * fraction)
-    yield once(
+    yield on_two_threads(
         f"BIC training, {training * (training - 1) // 2:,} pairs",
         lambda: gl.BIC("canberra").fit(random_graphs(training), np.arange(training) // 58),
     )
@@ -96,7 +98,7 @@ def rows(fraction=1.0):
         graphs, people = random_graphs(testing), np.arange(testing) // 35
         gl.roc(*gl.split_scores(bic.scores(graphs, graphs), people))
 
-    yield once(f"BIC scores and their ROC, {testing:,} x {testing:,}", scores_and_roc)
+    yield on_two_threads(f"BIC scores and their ROC, {testing:,} x {testing:,}", scores_and_roc)
 
 
 if __name__ == "__main__":
