@@ -12,6 +12,7 @@ from gaborlab.storage import atomic_write
 
 TOUR = "00_tour.ipynb"
 RECORD = ".gaborlab-course.json"  # what was handed out, to tell a changed file from an old one
+MAX_MESSAGE_BYTES = 512 * 2**20  # Jupyter's 10 MiB silently drops a photo in a user's FileUpload
 # What Jupyter and its kernels write to the home folder, which a classroom may forbid.
 HOME_FOLDERS = (
     *("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "IPYTHONDIR"),
@@ -57,6 +58,7 @@ def open_lab(folder: Path, browser: bool = True, port: int | None = None) -> Non
     """Serve `folder` on loopback, behind Jupyter's token, until the user stops it."""
     from jupyterlab.labapp import LabApp
 
+    limits = {"websocket_max_message_size": MAX_MESSAGE_BYTES}
     with tempfile.TemporaryDirectory(prefix="gaborlab-", ignore_cleanup_errors=True) as scratch:
         if not os.access(Path.home(), os.W_OK):
             for name in HOME_FOLDERS:
@@ -66,6 +68,7 @@ def open_lab(folder: Path, browser: bool = True, port: int | None = None) -> Non
                 "--ServerApp.ip=127.0.0.1",
                 "--ServerApp.allow_root=True",
                 f"--ServerApp.root_dir={folder.resolve()}",
+                f"--ServerApp.tornado_settings={limits}",
                 f"--LabApp.default_url=/lab/tree/{TOUR}",
                 *([] if browser else ["--no-browser"]),
                 *([] if port is None else [f"--port={port}"]),

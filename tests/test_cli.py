@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import requests
+import websocket
 from PIL import Image
 from requests.adapters import HTTPAdapter, Retry
 
@@ -189,9 +190,26 @@ def test_lab_serves_the_tour_on_loopback_behind_a_token(tmp_path):
             assert session.get(tour, timeout=60).status_code == 403
             assert session.get(tour, params=token, timeout=60).json()["type"] == "notebook"
             assert handout.TOUR in session.get(about["url"], params=token, timeout=60).url
+
+            kernels = f"{about['url']}api/kernels"
+            kernel = session.post(kernels, params=token, timeout=60).json()["id"]
+            channels = f"{kernels.replace('http', 'ws')}/{kernel}/channels?token={about['token']}"
+            assert_takes_a_large_message(channels)
         finally:
             server.terminate()
             server.communicate()
+
+
+def assert_takes_a_large_message(address):
+    """As large as an uploaded photo. Past its limit, the server hangs up instead of replying."""
+    header = {"msg_id": "1", "session": "1", "msg_type": "kernel_info_request", "version": "5.3"}
+    message = {"header": header, "parent_header": {}, "content": {}, "channel": "shell"}
+    socket = websocket.create_connection(address, 60, http_no_proxy=["127.0.0.1"])
+    socket.send(json.dumps(message | {"metadata": {"photo": "x" * 15_000_000}}))
+    while (reply := json.loads(socket.recv()))["msg_type"] != "kernel_info_reply":
+        pass
+    socket.close()
+    assert reply["parent_header"]["msg_id"] == "1"
 
 
 def test_reproduce_passes_its_arguments_on(monkeypatch):
