@@ -16,6 +16,7 @@ from IPython.core.interactiveshell import InteractiveShell
 from IPython.utils.capture import capture_output
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from PIL import Image
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import gaborlab as gl
 from gaborlab import plots, widgets
@@ -355,3 +356,17 @@ def test_rebuilding_gives_back_stripes_and_honours_the_jets():
     jets = bank.jets(stripes, points, "wrap")
     sparse = gl.gabor.rebuild_from_jets(jets, points, bank, (64, 64))
     assert np.abs(bank.jets(sparse, points, "wrap") - jets).max() < 0.01 * np.abs(jets).max()
+
+
+def test_a_move_uses_one_blas_thread_and_gives_the_others_back():
+    def threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    seen = {}
+    view = View(Explorer(lambda ax, n: seen.update({n: threads()}), n=Slider(1, 7, 2)))
+    with threadpool_limits(2, "blas"):
+        if not threads():
+            pytest.skip("numpy's BLAS has no threads that can be set")
+        view.answer({"do": "move", "values": {"n": 3}})
+        assert (seen[3], threads()) == ({1}, {2})
+    view.close()

@@ -22,6 +22,7 @@ import anywidget
 import traitlets
 from IPython import get_ipython
 from IPython.display import display
+from threadpoolctl import ThreadpoolController
 
 import gaborlab
 from gaborlab.io import read_image
@@ -59,6 +60,7 @@ class View(anywidget.AnyWidget):
         self._expiry = threading.Timer(FRAME_LIFE, self._drop_frames)
         with DRAWING:
             first = self._frame("png")  # an error here is the cell's error, with its traceback
+        self._threads = ThreadpoolController()  # of the libraries that this drawing has loaded
         self._still = f"gaborlab-{uuid.uuid4().hex}"
         setup = {
             "controls": {name: control.describe() for name, control in explorer.controls.items()},
@@ -93,7 +95,8 @@ class View(anywidget.AnyWidget):
         ticket, kind = request.pop("ticket", None), request.pop("do")
         if kind == "ping":  # which only shows the browser whether a message can still be sent
             return
-        with DRAWING:
+        # BLAS's idle threads spin after each small product, and would starve the browser.
+        with DRAWING, self._threads.limit(limits=1, user_api="blas"):
             self._expiry.cancel()
             self._publish(lambda: getattr(self, f"_on_{kind}")(chunk=chunk, **request), ticket)
             if self._filming():  # a notebook that is closed has no chance to say so
