@@ -84,8 +84,19 @@ class Face(Storable):
         left, top = np.clip(corners.min(axis=0) - margin, 0, last).astype(int).tolist()
         right, bottom = np.clip(corners.max(axis=0) + margin, 0, last).astype(int) + 1
         cutout, origin = image[top:bottom, left:right].copy(), (left * step, top * step, step)
-        found = rounds[-1], layout, pose, score, rounds
-        return cls(*found, cutout, origin, bank, noise, warped, photo.digest)
+        return cls(
+            landmarks=rounds[-1],
+            layout=layout,
+            pose=pose,
+            score=score,
+            rounds=rounds,
+            cutout=cutout,
+            origin=origin,
+            bank=bank,
+            noise=noise,
+            warped=warped,
+            photo=photo.digest,
+        )
 
     @classmethod
     def from_landmarks(

@@ -90,12 +90,13 @@ def fit_to_width(figure: Figure, inches: float) -> Figure:
     """
     has_charts = any(ax.axison and ax.get_aspect() == "auto" for ax in figure.axes)
     cramped = has_charts and inches < 0.55 * figure.get_figwidth()  # pictures can shrink further
-    fitted = _redrawn(figure, inches, stacked=cramped and _is_one_row(figure))
-    if _is_one_row(figure) and not cramped:
-        covered = sum(ax.get_position().width for ax in fitted.axes)
-        if covered <= 0.55 or text_problem(fitted):
-            fitted = _redrawn(figure, inches, stacked=True)
-    if problem := text_problem(fitted):
+    one_row = _is_one_row(figure)
+    fitted = _redrawn(figure, inches, stacked=one_row and cramped)
+    problem, covered = text_problem(fitted), sum(ax.get_position().width for ax in fitted.axes)
+    if one_row and not cramped and (problem or covered <= 0.55):
+        fitted = _redrawn(figure, inches, stacked=True)
+        problem = text_problem(fitted)
+    if problem:
         warnings.warn(f"At {inches:g} inches {problem}: save it wider.", stacklevel=5)
     return fitted
 
